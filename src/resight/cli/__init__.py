@@ -1,0 +1,41 @@
+"""Thin commands: parse, call the library, print. Each imports what it needs when it runs, so that --help is instant."""
+
+import logging
+import sqlite3
+import sys
+from typing import Annotated
+
+import typer
+
+import resight
+from resight.cli import galleries, models, searching
+from resight.errors import ResightError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for commands in (searching.app, galleries.app, models.app):
+    app.add_typer(commands)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(resight.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def resight_command(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Find the same person again across your cameras' recordings. Start with: resight demo"""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """A user's mistake, or a full disk, ends in one plain message and the exit status 2."""
+    log = logging.getLogger("resight")
+    log.handlers, log.propagate = [logging.StreamHandler(sys.stderr)], False
+    log.setLevel(logging.INFO)
+    try:
+        app(arguments, prog_name="resight")
+    except (ResightError, OSError, sqlite3.DatabaseError) as error:
+        print(f"resight: {error}", file=sys.stderr)
+        sys.exit(2)

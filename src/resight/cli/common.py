@@ -1,0 +1,49 @@
+"""Options that several commands take, and printing."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from resight.gallery.gallery import Gallery
+    from resight.tracklet import Tracklet
+
+GalleryPath = Annotated[Path, Argument(metavar="GALLERY", help="The gallery's folder.")]
+Paths = Annotated[list[Path], Argument(metavar="PATH...", help="Videos, or folders of videos or of crops.")]
+Json = Annotated[bool, Option("--json", help="Print JSON alone.")]
+Model = Annotated[str | None, Option(metavar="M", help="A model folder or Hugging Face repository. Default: bundled.")]
+Detector = Annotated[str | None, Option(metavar="D", help="A Hugging Face detector. Default: facebook/detr-resnet-50.")]
+After = Annotated[str | None, Option(metavar="T", help="Only after this time, such as '2026-03-14 09:30'.")]
+Before = Annotated[str | None, Option(metavar="T", help="Only before this time.")]
+Pattern = Annotated[str | None, Option(metavar="P", help="How paths spell camera and time: '{camera}/%Y%m%d-%H%M%S'.")]
+Boxes = Annotated[Path | None, Option(metavar="FILE|DIR", help="Your own MOT boxes, in place of the detector.")]
+Fps = Annotated[float | None, Option(metavar="N", help="The frame rate of bare streams that state none.")]
+Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained page.")]
+
+
+def existing(path: Path) -> "Gallery":
+    from resight.gallery.gallery import Gallery
+
+    return Gallery(path, create=False)
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """Names come from users' files, so control characters never reach the terminal."""
+    cells = [["".join(c if c.isprintable() else "?" for c in str(cell)) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+TRACKLET_COLUMNS = ("id", "camera", "when", "frames", "key", "source")
+
+
+def tracklet_cells(t: "Tracklet") -> list[object]:
+    return [t.id, t.camera, t.when + " (fixture)" * t.fixture, t.frames, t.key or "-", t.source or "-"]

@@ -1,0 +1,33 @@
+"""One small file per layout. Each returns plain records, and none downloads anything."""
+
+from pathlib import Path
+from types import ModuleType
+
+from resight.datasets import market, own, viper, ward
+from resight.datasets.records import Dataset, Protocol, Split
+from resight.errors import ResightError
+from resight.files import StrPath, subfolders
+
+__all__ = ["Dataset", "Protocol", "Split", "find_benchmark", "load_dataset"]
+
+BENCHMARKS = (ward, market, viper)
+
+
+def find_benchmark(folder: Path) -> tuple[ModuleType, Path] | None:
+    """The layout that `folder` follows, and its root: archives often unpack one level deeper."""
+    inner = subfolders(folder)
+    for root in [folder, *inner] if len(inner) == 1 else [folder]:
+        for layout in BENCHMARKS:
+            if layout.recognises(root):
+                return layout, root
+    return None
+
+
+def load_dataset(path: StrPath, split: Split = 0) -> Dataset:
+    """Read a known benchmark, recognised by its layout, or PERSON/CAMERA/TRACKLET/frames."""
+    folder = Path(path).resolve()
+    if not folder.is_dir():
+        raise ResightError(f"{path} is not a folder.")
+    layout, root = find_benchmark(folder) or (own, folder)
+    dataset: Dataset = layout.read(root, split)
+    return dataset

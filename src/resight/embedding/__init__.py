@@ -1,0 +1,1 @@
+"""Model folders, frame policies and the Embedder."""

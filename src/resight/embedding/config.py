@@ -1,0 +1,92 @@
+"""What a model folder holds, and its config.json."""
+
+import json
+from pathlib import Path
+
+from pydantic import Field, ValidationError
+
+from resight.errors import ResightError
+from resight.files import StrPath
+from resight.models.settings import Architecture, Settings
+
+FORMAT = 1
+CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+BUNDLED = Path(__file__).parent / "bundled"
+POLICY_PATTERN = r"^(paper|(spread|consecutive):[1-9][0-9]{0,2})$"
+
+
+class TrainedOn(Settings):
+    dataset: str
+    split: int | str
+    people: int
+    terms: str
+    marks: str = Field(repr=False)  # of each training tracklet, by which `evaluate` knows it again
+
+
+class ModelConfig(Settings):
+    format: int = FORMAT
+    id: str = Field(pattern=r"^[0-9a-f]{16}$")  # descriptors are comparable only under one id
+    name: str
+    architecture: Architecture
+    size: int = Field(ge=1)  # of a descriptor
+    policy: str = Field(pattern=POLICY_PATTERN)
+    clip_frames: int = Field(ge=1)
+    prune: int = Field(ge=0, le=90)
+    threshold: float  # the cosine above which two tracklets match, where a gallery has no evidence of its own
+    trained_on: list[TrainedOn]  # oldest first: a fine-tuned model inherits its parent's
+    files: dict[str, str]  # the SHA-256 of each file that inference reads
+
+    @property
+    def frames_kept(self) -> int:
+        """How many crops of a track in a video are worth keeping for this model."""
+        return int(self.policy.partition(":")[2] or 4 * self.clip_frames)
+
+    @property
+    def policy_name(self) -> str:
+        """The frame policy as reports name it."""
+        if self.policy == "paper":
+            return f"paper ({self.prune}% pruned, clips of {self.clip_frames})"
+        return self.policy
+
+
+def graph_file(graph: str, int8: bool = False) -> str:
+    """`frames` embeds single frames, `fusion` joins a clip's, and `quality` scores frames for pruning."""
+    return f"{graph}.int8.onnx" if int8 else f"{graph}.onnx"
+
+
+def find_model(name: StrPath | None) -> Path:
+    """The folder of the bundled model, of a path, or of a Hugging Face repository written as hf:OWNER/NAME."""
+    if name is None or (str(name) == "bundled" and not Path(name).exists()):
+        return BUNDLED
+    if Path(name).is_dir():
+        return Path(name).resolve()
+    repository = str(name).removeprefix("hf:")
+    # A mistyped local path must not go out as a request, nor be answered with a stranger's weights.
+    if repository == str(name) and (repository.count("/") != 1 or Path(name).parent.exists() or Path(name).anchor):
+        raise ResightError(f"There is no model folder at {name}.")
+    from huggingface_hub import snapshot_download
+
+    wanted = [CONFIG, WEIGHTS, CARD, "*.onnx"]
+    try:
+        try:
+            return Path(snapshot_download(repository, allow_patterns=wanted, local_files_only=True))
+        except OSError:
+            return Path(snapshot_download(repository, allow_patterns=wanted))
+    except Exception as error:  # the client's errors share no other base
+        raise ResightError(f"{name} is neither a model folder nor a Hugging Face repository in reach.") from error
+
+
+def read_config(folder: Path) -> ModelConfig:
+    path = folder / CONFIG
+    if not path.is_file():
+        raise ResightError(f"{folder} is not a model folder: it has no {CONFIG}. If it is still training, let it end.")
+    try:
+        values = json.loads(path.read_bytes())
+        if isinstance(values, dict) and isinstance(values.get("format"), int) and values["format"] > FORMAT:
+            raise ResightError(f"{folder} has model format {values['format']}, newer than {FORMAT}. Upgrade resight.")
+        config = ModelConfig.model_validate(values)
+    except (json.JSONDecodeError, UnicodeDecodeError, ValidationError) as error:
+        raise ResightError(f"{path} is damaged, or does not describe a resight model.") from error
+    if any(Path(name).name != name for name in config.files):
+        raise ResightError(f"{path} names files outside its folder.")
+    return config

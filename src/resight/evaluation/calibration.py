@@ -1,0 +1,57 @@
+"""Camera calibration: take from each descriptor what its camera adds to everyone. It needs no labels."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from resight.evaluation.vectors import Vectors, unit
+
+SAMPLE = 256  # tracklets that stand for a camera
+CAMERA_PRIOR = 10  # people that a camera must see before its own mean counts as much as the site's
+SITE_PRIOR = 20  # people that a site must see before half of its mean is taken off
+
+
+@dataclass(frozen=True)
+class CameraStatistics:
+    mean: Vectors  # over people, not tracklets
+    people: float  # how many different ones the mean stands on
+
+
+def person_weights(vectors: Vectors, same_person: float) -> Vectors:
+    """One over the number of look-alikes, so that someone who passes a hundred times still counts once."""
+    alike = vectors @ vectors.T >= min(same_person, 0.999)
+    return np.asarray(1 / np.maximum(alike.sum(1), 1), np.float32)
+
+
+def camera_statistics(sample: Vectors, same_person: float) -> CameraStatistics:
+    weights = person_weights(sample, same_person)
+    return CameraStatistics(weights @ sample / weights.sum(), float(weights.sum()))
+
+
+class Calibration:
+    """Each camera's mean, drawn towards the site's where it rests on few people, and that towards zero."""
+
+    def __init__(self, cameras: Mapping[Hashable, CameraStatistics], size: int) -> None:
+        means = np.array([c.mean for c in cameras.values()], np.float32).reshape(-1, size)
+        people = np.array([c.people for c in cameras.values()], np.float32)
+        trust = people / (people + CAMERA_PRIOR)
+        # The cameras may all have seen the same people, so only the busiest one's count is sure.
+        surely = people.max(initial=0)
+        site = trust @ means / max(trust.sum(), 1e-9) * surely / (surely + SITE_PRIOR)
+        self._offsets = np.vstack([site + trust[:, None] * (means - site), site]).astype(np.float32)
+        self._rows = {camera: row for row, camera in enumerate(cameras)}
+
+    def apply(self, vectors: Vectors, cameras: Sequence[Hashable] | NDArray[np.int64]) -> Vectors:
+        """(N, D) raw descriptors -> calibrated ones of unit length. An unknown camera gets the site's mean."""
+        return unit(vectors - self._offsets[[self._rows.get(camera, -1) for camera in cameras]])
+
+
+def calibrated(vectors: Vectors, cameras: Sequence[str], same_person: float) -> Vectors:
+    """Raw descriptors as a gallery that held just these would calibrate them."""
+    names, rng = np.array(cameras), np.random.default_rng(0)
+    statistics: dict[Hashable, CameraStatistics] = {
+        name: camera_statistics(rng.permutation(vectors[names == name])[:SAMPLE], same_person) for name in sorted(set(cameras))
+    }
+    return Calibration(statistics, vectors.shape[1]).apply(vectors, cameras)

@@ -1,0 +1,105 @@
+"""Writing a trained model's folder."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from resight.embedding.config import CONFIG, WEIGHTS, ModelConfig, graph_file
+from resight.evaluation.vectors import unit
+from resight.export.graphs import export_graph
+from resight.export.quantise import quantise
+from resight.files import digest, file_digest, write_text
+from resight.models.build import Model, Network, OnPixels
+from resight.models.fcfnet.network import FCFNet
+from resight.models.settings import CROP_MARGIN
+from resight.progress import log
+from resight.runtime import Array, Graph, core_count, open_graph
+
+# One frame's int8 descriptor must stay this close to its float one. A tracklet's averages the noise further.
+MEAN_COSINE, WORST_COSINE = 0.993, 0.97
+QUALITY_CORRELATION = 0.98
+
+
+class _Fusion(nn.Module):
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, features: Tensor) -> Tensor:
+        return self.network.describe(features)
+
+
+def export_fusion(network: Network, clip_frames: int | None, path: Path) -> int:
+    """Write the graph that joins clips of `clip_frames` (None: of any length), and return the descriptor's size."""
+    with torch.no_grad():
+        features = OnPixels(Model(network.eval()), "frames")(_example(network))
+        clips = features[:, None].repeat(1, clip_frames or 3, 1)
+        export_graph(_Fusion(network), clips, (0,) if clip_frames else (0, 1), path)
+        return network.describe(clips).shape[1]
+
+
+def write_folder(folder: Path, model: Model, crops: Array, compact: bool, **known: Any) -> ModelConfig:
+    """Write the weights and graphs, and last config.json, which makes the folder a model.
+
+    `crops` are real (N, H, W, 3) frames for quantisation; `known` are the config's remaining fields.
+    """
+    model.cpu().eval()
+    tensors = {name: value.contiguous() for name, value in model.state_dict().items()}
+    if compact:
+        tensors = {name: value.half() if value.ndim > 1 else value for name, value in tensors.items()}
+        model.load_state_dict(tensors)
+    (folder / WEIGHTS).write_bytes(save(tensors))
+    fusion = folder / graph_file("fusion")
+    size = export_fusion(model.network, known["clip_frames"] if known["policy"] == "paper" else None, fusion)
+    files = [folder / WEIGHTS, fusion]
+    for graph in ("frames", "quality") if model.scorer else ("frames",):
+        exact, tuned = folder / graph_file(graph), folder / graph_file(graph, int8=True)
+        export_graph(OnPixels(model, graph), _example(model.network), (0,), exact)
+        if isinstance(model.network, FCFNet):
+            ranges, checks = crops[::2], np.ascontiguousarray(crops[1::2])
+            reference = open_graph(exact, core_count())(checks)
+            error = (_descriptor_error(model.network, checks, reference) if graph == "frames"
+                     else _quality_error(checks, reference))
+            in_float = quantise(exact, tuned, np.array_split(ranges, -(-len(ranges) // 16)), error)
+            log.info("The %s graph keeps %s convolutions in float.", graph, "all" if in_float is None else in_float)
+        if compact and tuned.exists():
+            exact.unlink()
+        files += [path for path in (exact, tuned) if path.exists()]
+    digests = {path.name: file_digest(path) for path in files}
+    identity = digest(digests[WEIGHTS], known["policy"], known["prune"], model.network.settings.model_dump())
+    config = ModelConfig(id=identity, architecture=model.network.settings, size=size, files=digests, **known)
+    write_text(folder / CONFIG, config.model_dump_json(indent=2) + "\n")
+    return config
+
+
+def _example(network: Network) -> Tensor:
+    height, width = network.settings.height, network.settings.width
+    if isinstance(network, FCFNet):
+        return torch.zeros(2, height, width, 3, dtype=torch.uint8)
+    return torch.zeros(2, height - CROP_MARGIN, width - CROP_MARGIN, 5)
+
+
+def _descriptor_error(network: FCFNet, crops: Array, reference: Array) -> Callable[[Graph], float]:
+    def descriptors(features: Array) -> Array:
+        with torch.no_grad():
+            clips = torch.from_numpy(features)[:, None].repeat(1, 6 if network.settings.has_own_fusion else 1, 1)
+            return unit(network.describe(clips).numpy())
+
+    def error(graph: Graph) -> float:
+        loss = 1 - (descriptors(graph(crops)) * descriptors(reference)).sum(1)
+        return float(max(loss.mean() / (1 - MEAN_COSINE), loss.max() / (1 - WORST_COSINE)))
+
+    return error
+
+
+def _quality_error(crops: Array, reference: Array) -> Callable[[Graph], float]:
+    def error(graph: Graph) -> float:
+        exact, tuned = (unit(q - q.mean()) for q in (reference.sum((1, 2)), graph(crops).sum((1, 2))))
+        return float(np.square(exact - tuned).sum() / 2 / (1 - QUALITY_CORRELATION))
+
+    return error

@@ -1,0 +1,73 @@
+"""Files that are whole or absent, and folders in the order that people number them."""
+
+import hashlib
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import platformdirs
+
+from resight.errors import ResightError
+
+StrPath = str | os.PathLike[str]
+
+
+def numeric_order(name: StrPath) -> list[str | int]:
+    """A sort key that puts 2.jpg before 10.JPG."""
+    pieces = re.split(r"([0-9]+)", os.fspath(name).casefold())
+    return [int(piece) if i % 2 else piece for i, piece in enumerate(pieces)]
+
+
+def entries(folder: StrPath) -> list[os.DirEntry[str]]:
+    """A folder's content in numeric order, without what operating systems leave behind."""
+    with os.scandir(folder) as found:
+        visible = [e for e in found if not e.name.startswith(".") and e.name not in ("__MACOSX", "@eaDir")]
+    return sorted(visible, key=lambda e: (numeric_order(e.name), e.name))
+
+
+def subfolders(folder: StrPath) -> list[Path]:
+    return [Path(entry) for entry in entries(folder) if entry.is_dir()]
+
+
+def file_digest(path: StrPath) -> str:
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def digest(*values: object) -> str:
+    """A short name for plain values, the same in every process."""
+    return hashlib.sha256(ascii(values).encode()).hexdigest()[:16]
+
+
+def cache_folder(name: str) -> Path:
+    folder = Path(os.environ.get("RESIGHT_CACHE") or platformdirs.user_cache_dir("resight"), name)
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+def require_space(folder: Path, size: int, purpose: str) -> None:
+    free = shutil.disk_usage(folder).free
+    if free < size:
+        raise ResightError(f"{purpose} needs {size / 1e9:.1f} GB in {folder}, where {free / 1e9:.1f} GB are free.")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """Yield a name to write to. It becomes `path` only if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.stem}.{os.getpid()}.draft{path.suffix}")
+    try:
+        yield draft
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8", newline="")

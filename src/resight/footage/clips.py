@@ -1,0 +1,46 @@
+"""Short MP4s of a track, which any browser plays whatever the source's codec."""
+
+from fractions import Fraction
+from pathlib import Path
+from typing import IO
+
+import av
+import numpy as np
+
+from resight.errors import ResightError
+from resight.footage.boxes import Boxes
+from resight.footage.video import Video
+from resight.frames.drawing import with_boxes
+from resight.frames.images import resize
+
+LEAD = 1.0  # seconds shown before and after
+LONGEST = 30.0
+SIDE = 960
+TICK = Fraction(1, 1000)
+
+
+def write_clip(source: str, rows: Boxes, target: Path | IO[bytes]) -> None:
+    """The video around a track's rows, with its box drawn. A long track is cut after `LONGEST` seconds."""
+    start, end = max(rows[0, 1] - LEAD, 0), min(rows[-1, 1], rows[0, 1] + LONGEST) + LEAD
+    rate = (rows[-1, 0] / rows[-1, 1]) if rows[-1, 1] else 25  # for a bare stream: the one it was indexed at
+    with Video(source, rate) as video, av.open(target, "w", "mp4") as output:
+        stream = output.add_stream("libx264", options={"preset": "veryfast", "crf": "24"})
+        assert isinstance(stream, av.VideoStream)
+        stream.codec_context.time_base, last = TICK, -1
+        for picture in video.pictures_from(start):
+            if picture.time > end:
+                break
+            width, height = picture.size
+            if last < 0:
+                scale = min(1, SIDE / max(width * picture.stretch, height))
+                stream.width, stream.height = (2 * round(side * scale / 2) for side in (width * picture.stretch, height))
+            box = np.array([np.interp(picture.time, rows[:, 1], column) for column in rows.T[2:]])
+            shown = [(box * ([stream.width / width, stream.height / height] * 2)).tolist()]
+            pixels = resize(picture.pixels, stream.height, stream.width)
+            frame = av.VideoFrame.from_ndarray(with_boxes(pixels, shown * bool(rows[0, 1] <= picture.time <= rows[-1, 1])))
+            frame.time_base = TICK
+            frame.pts = last = max(round((picture.time - start) / TICK), last + 1)
+            output.mux(stream.encode(frame))
+        if last < 0:
+            raise ResightError(f"{source} has no frames at {start:.0f} s.")
+        output.mux(stream.encode())

@@ -1,0 +1,136 @@
+"""The two ways to find people: with the detector, or from the user's own boxes."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from resight.embedding.embedder import Embedder
+from resight.embedding.policy import crop_merit
+from resight.evaluation.vectors import Vectors
+from resight.footage.boxes import Boxes, clipped, cut, overlaps
+from resight.footage.detector import SURE, Detector
+from resight.footage.mot import NO_ID
+from resight.footage.stretches import Piece, Resume, Shot, best_shots
+from resight.footage.tracker import Sight, Track, follow, has_moved
+from resight.footage.video import Picture
+from resight.footage.watcher import Watcher, is_unchanging
+from resight.frames.images import CROP_SIDE, shrink
+
+FIXTURE_AFTER = 10  # seconds: for less, a person can hold still
+LONGEST_GIVEN_GAP = 10  # seconds: the user's id starts a new tracklet after a longer absence
+GIVEN_INTERVAL = 0.19  # seconds between the crops taken from the user's boxes
+
+
+class Detected:
+    def __init__(self, detector: Detector, model: Embedder, resume: Resume) -> None:
+        self._detector, self._model, self._size = detector, model, (0, 0)
+        self._begin(resume)
+
+    def _begin(self, resume: Resume) -> None:
+        self._looks: list[list[Sight]] = []
+        alarms = np.zeros(resume.get("shape", (0, 0)), np.float32)
+        alarms.flat[resume.get("restless", [])] = 5
+        self._watcher = Watcher(self._detector, alarms)
+
+    def see(self, picture: Picture, key: bool) -> None:
+        if not key:
+            return
+        found, kept = self._watcher.look(picture)
+        boxes, self._size = {tuple(box) for box in kept[:, :4]}, picture.size
+        standing = [sight for look in self._looks[-1:] for sight in look if tuple(sight.row[2:]) in boxes]
+        standing = [sight._replace(row=np.array([picture.number, picture.time, *sight.row[2:]])) for sight in standing]
+        self._looks.append(_sights(picture, np.vstack([found, kept]), len(found), self._model) + standing)
+
+    def finish(self, unbroken_for: float) -> list[Piece]:
+        pieces = []
+        for track in follow(self._looks, self._model.config.threshold):
+            if self._is_someone(track):
+                rows = track.rows
+                fixture = unbroken_for >= FIXTURE_AFTER and not has_moved(rows)
+                fixture = fixture and is_unchanging(np.median(rows[:, 2:], axis=0), self._watcher.thumbnails, self._size)
+                pieces.append(Piece(rows, _shots(track.sights, self._model), fixture=fixture))
+        self._begin(self.state())  # exactly as a resumed run starts
+        return pieces
+
+    def state(self) -> Resume:
+        return {"shape": self._watcher.alarms.shape, "restless": np.flatnonzero(self._watcher.restless).tolist()}
+
+    def note(self, frames: int) -> str | None:
+        return None
+
+    def _is_someone(self, track: Track) -> bool:
+        """The detector was sure once, and either saw them again or had no second chance."""
+        sure = sum(sight.score >= SURE for sight in track.sights)
+        return sure >= 2 or (sure == 1 and len(self._looks) <= 15 and max(s.score for s in track.sights) >= 0.98)
+
+
+class Given:
+    """From `read_mot` rows. Tracks keep their ids as keys; bare detections are tracked here."""
+
+    def __init__(self, rows: Boxes, model: Embedder, resume: Resume) -> None:
+        self._given, self._frames, self._model = rows, np.ascontiguousarray(rows[:, 0]), model
+        self._bare = bool((rows[:, 1] == NO_ID).any())
+        self._unusable: int = resume.get("unusable", 0)
+        self._looks: list[list[Sight]] = []
+        self._rows: dict[int, list[Boxes]] = defaultdict(list)
+        self._sights: dict[int, list[Sight]] = defaultdict(list)
+
+    def see(self, picture: Picture, key: bool) -> None:
+        given = self._given[slice(*self._frames.searchsorted([picture.number, picture.number + 1]))]
+        boxes = np.column_stack([clipped(given[:, 2:6], picture.size), given[:, 6].clip(0.1)])
+        usable = (boxes[:, 2:4] - boxes[:, :2]).min(1) >= 1
+        self._unusable += int((~usable).sum())
+        boxes, ids = boxes[usable], given[usable, 1].astype(int).tolist()
+        if self._bare:
+            if ids and (key or not self._looks or _is_due(self._looks[-1], picture)):
+                self._looks.append(_sights(picture, boxes, len(boxes), self._model))
+            return
+        for track, box in zip(ids, boxes, strict=True):
+            self._rows[track].append(np.array([picture.number, picture.time, *box[:4]]))
+        order = sorted(range(len(ids)), key=lambda i: not _is_due(self._sights[ids[i]], picture))
+        due = sum(_is_due(self._sights[track], picture) for track in ids)
+        for i, sight in zip(order, _sights(picture, boxes[order], due, None), strict=False):
+            self._sights[ids[i]].append(sight)
+
+    def finish(self, unbroken_for: float) -> list[Piece]:
+        model = self._model
+        pieces = [Piece(track.rows, _shots(track.sights, model)) for track in follow(self._looks, model.config.threshold)]
+        for track, listed in self._rows.items():
+            rows = np.array(listed)
+            for run in np.split(rows, np.flatnonzero(np.diff(rows[:, 1]) > LONGEST_GIVEN_GAP) + 1):
+                sights = [sight for sight in self._sights[track] if run[0, 0] <= sight.row[0] <= run[-1, 0]]
+                pieces.append(Piece(run, _shots(sights, model), str(track)))
+        for held in (self._looks, self._rows, self._sights):
+            held.clear()
+        return pieces
+
+    def state(self) -> Resume:
+        return {"unusable": self._unusable}
+
+    def note(self, frames: int) -> str | None:
+        late = int((self._frames >= frames).sum())
+        notes = [f"{self._unusable} boxes were empty or outside the picture"] * bool(self._unusable)
+        notes += [f"{late} boxes lie after the last frame, {frames}"] * bool(late)
+        return f"{' and '.join(notes)}; they were skipped" if notes else None
+
+
+def _is_due(sights: list[Sight], picture: Picture) -> bool:
+    return not sights or picture.time - sights[-1].row[1] >= GIVEN_INTERVAL
+
+
+def _sights(picture: Picture, boxes: Boxes, count: int, model: Embedder | None) -> list[Sight]:
+    """The first `count` of the (N, 5) boxes. The others only overlap them."""
+    if not count:
+        return []
+    crops = [shrink(cut(picture, box), CROP_SIDE) for box in boxes[:count]]
+    at_edge = (boxes[:, :2] < 2).any(1) | (boxes[:, 2:4] > np.subtract(picture.size, 2)).any(1)
+    wholeness = (1 - overlaps(boxes)) ** 2 * np.where(at_edge, 0.6, 1) * boxes[:, 4]
+    vectors: Vectors = model.embed([[crop] for crop in crops]) if model else np.zeros((count, 0), np.float32)
+    return [
+        Sight(np.array([picture.number, picture.time, *box[:4]]), box[4], crop_merit(crop) * whole, crop, vector)
+        for box, crop, whole, vector in zip(boxes, crops, wholeness, vectors, strict=False)
+    ]
+
+
+def _shots(sights: list[Sight], model: Embedder) -> list[Shot]:
+    return best_shots([Shot(sight.row[1], sight.merit, sight.crop) for sight in sights], model.config.frames_kept)

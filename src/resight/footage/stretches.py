@@ -1,0 +1,79 @@
+"""A video as a stream of short stretches, each with its tracks. Memory never depends on the video's length."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from resight.embedding.policy import best_in_spans
+from resight.footage.boxes import Boxes
+from resight.footage.video import Picture, Video
+from resight.frames.images import Pixels
+
+STRETCH = 30  # seconds
+KEY_INTERVAL = 0.29  # seconds between looks, at the least
+
+Resume = dict[str, Any]  # plain JSON, with no pixels
+
+
+class Shot(NamedTuple):
+    time: float
+    merit: float
+    pixels: Pixels
+
+
+class Piece(NamedTuple):
+    """A track within one stretch."""
+
+    rows: Boxes
+    shots: list[Shot]
+    key: str | None = None
+    fixture: bool = False
+
+
+class Stretch(NamedTuple):
+    pieces: list[Piece]
+    unbroken_since: float  # no track may be carried on from before this time
+    seconds: float  # of the video so far
+    resume: Resume | None  # None after the last
+    note: str | None = None  # what was wrong, with the last
+    damaged: bool = False
+
+
+class Finder(Protocol):
+    """Finds the people of one stretch after another."""
+
+    def see(self, picture: Picture, key: bool) -> None: ...
+    def finish(self, unbroken_for: float) -> list[Piece]: ...
+    def state(self) -> Resume: ...
+    def note(self, frames: int) -> str | None: ...
+
+
+def stretches(video: Video, finder: Finder, resume: Resume) -> Iterator[Stretch]:
+    """Going on from a stretch's `resume` gives exactly what an unbroken run would."""
+    since, began, looked = resume.get("since", 0.0), None, -np.inf
+    last: Picture | None = None
+    for picture in video.pictures():
+        if picture.number < resume.get("frame", 0):
+            continue  # decoded rather than sought: bare and program streams have no index to seek by
+        if last and began is not None and (picture.after_gap or picture.time - began >= STRETCH):
+            finder.see(last, key=True)
+            pieces, after = finder.finish(last.time - since), picture.time if picture.after_gap else since
+            yield Stretch(pieces, since, last.time, {"frame": picture.number, "since": after} | finder.state())
+            since, began, looked = after, None, -np.inf
+        elif last:
+            finder.see(last, key=looked == last.time)
+        began = picture.time if began is None else began
+        if picture.time - looked >= KEY_INTERVAL:
+            looked = picture.time
+        last = picture
+    if last:
+        finder.see(last, key=True)
+        yield Stretch(finder.finish(last.time - since), since, last.time, None, finder.note(last.number + 1), video.damaged)
+
+
+def best_shots(shots: list[Shot], count: int) -> list[Shot]:
+    """A good crop from each span of time. Poor ones, such as those with someone else in them, only as a last resort."""
+    best = max(shot.merit for shot in shots)
+    good = [shot for shot in shots if shot.merit >= 0.5 * best]
+    return [good[i] for i in best_in_spans([shot.merit for shot in good], [shot.time for shot in good], count)]

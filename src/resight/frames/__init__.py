@@ -1,0 +1,1 @@
+"""The one decode, resize, YUV and optical flow, in NumPy."""

@@ -1,0 +1,1 @@
+"""The searchable store: one SQLite file, and what is derived from it."""

@@ -1,0 +1,103 @@
+"""Grouping tracklets into people, in time and memory that grow about linearly."""
+
+import heapq
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from resight.evaluation.threshold import allowance
+from resight.evaluation.vectors import row_blocks
+from resight.gallery.reviews import Groups, decided_groups
+from resight.gallery.search import Snapshot
+from resight.gallery.store import Rows, Store
+
+NEIGHBOURS = 12
+LINKED = 32  # tracklets of each group whose scores are averaged
+LENIENCE = 0.85  # a mean over pairs, with the best joined first, is safer than one score
+
+
+class Person(NamedTuple):
+    id: int
+    tracklets: list[int]
+
+
+def group_people(snapshot: Snapshot) -> list[list[int]]:
+    """Join groups from the most alike down, by their mean score, starting from what reviewers decided."""
+    rows = snapshot.calibrated(snapshot.store.rows("+t.fixture = 0 ORDER BY t.id"))
+    groups = decided_groups(snapshot.store, _simultaneous(snapshot.store))
+    place, floor = {tracklet: i for i, tracklet in enumerate(rows.ids.tolist())}, LENIENCE * snapshot.threshold()
+
+    def linkage(a: int, b: int) -> float:
+        first, second = (rows.take([place[t] for t in groups.members(x)[:LINKED] if t in place]) for x in (a, b))
+        return float(snapshot.scores(first, second).mean())
+
+    queue = [(-score, a, b) for score, a, b in _neighbours(snapshot, rows, floor)]
+    heapq.heapify(queue)
+    while queue:
+        claimed, a, b = heapq.heappop(queue)
+        if groups.can_join(a, b) and (score := linkage(a, b)) > floor:
+            if score < -claimed - 1e-4:  # the groups have grown apart since this pair was queued
+                heapq.heappush(queue, (-score, a, b))
+            else:
+                groups.join(a, b)
+    return _listed(groups, list(place))
+
+
+def name_people(store: Store, groups: list[list[int]]) -> list[Person]:
+    """Store the groups. Each old id goes to the group that holds most of its tracklets; the rest get new ones."""
+    with store.transaction():
+        before = dict(store.db.execute("SELECT id, person_id FROM tracklets"))
+        groups = [kept for group in groups if (kept := [t for t in group if t in before])]
+        claims = Counter((before[t], n) for n, group in enumerate(groups) for t in group if before[t])
+        names: dict[int, int] = {}
+        taken = set()
+        for (old, n), _ in sorted(claims.items(), key=lambda claim: (-claim[1], claim[0])):
+            if n not in names and old not in taken:
+                names[n] = old
+                taken.add(old)
+        people = [Person(names.get(n) or store.insert("people", id=None), group) for n, group in enumerate(groups)]
+        moved = [(person.id, t) for person in people for t in person.tracklets if before[t] != person.id]
+        store.db.executemany("UPDATE tracklets SET person_id = ? WHERE id = ?", moved)
+    return sorted(people)
+
+
+def confirmed_people(store: Store) -> list[list[int]]:
+    """The groups that reviewers alone have made."""
+    reviewed = store.column("SELECT query_id FROM reviews UNION SELECT candidate_id FROM reviews")
+    return [group for group in _listed(decided_groups(store), reviewed) if len(group) > 1]
+
+
+def _listed(groups: Groups, tracklets: list[int]) -> list[list[int]]:
+    found = defaultdict(list)
+    for tracklet in sorted(tracklets):
+        found[groups.leader(tracklet)].append(tracklet)
+    return list(found.values())
+
+
+def _neighbours(snapshot: Snapshot, rows: Rows, floor: float) -> Iterator[tuple[float, int, int]]:
+    """Each tracklet's best few others, where they score above `floor`."""
+    count = min(NEIGHBOURS + 1, len(rows.ids))
+    for block in row_blocks(len(rows.ids), len(snapshot.unindexed.ids) + NEIGHBOURS * rows.vectors.shape[1]):
+        own, recent = rows.take(block), snapshot.unindexed
+        near = [np.empty((len(own.ids), 0), np.int64)]
+        if kept := min(count, len(recent.ids)):
+            near.append(recent.ids[np.argpartition(-(own.vectors @ recent.vectors.T), kept - 1, axis=1)[:, :kept]])
+        if snapshot.index:
+            near.append(snapshot.index.propose(own.vectors, count, lists=8))
+        others = rows.take(rows.ids.searchsorted(np.hstack(near)).clip(max=len(rows.ids) - 1))
+        scores = np.einsum("nd,nkd->nk", own.vectors, others.vectors)
+        scores -= allowance(own.cameras[:, None] == others.cameras, own.flaws[:, None] & others.flaws)
+        i, j = np.nonzero((scores > floor) & (own.ids[:, None] != others.ids))
+        yield from zip(scores[i, j].tolist(), own.ids[i].tolist(), others.ids[i, j].tolist(), strict=True)
+
+
+def _simultaneous(store: Store) -> Iterator[tuple[int, int]]:
+    """Every pair that one source shows at once, by a sweep through time."""
+    on_screen: list[tuple[int, int, float]] = []
+    query = "SELECT id, source_id, start, end FROM tracklets WHERE start IS NOT NULL AND NOT fixture ORDER BY source_id, start"
+    for tracklet, source, start, end in store.db.execute(query).fetchall():
+        on_screen = [other for other in on_screen if other[1] == source and other[2] > start]
+        yield from ((tracklet, other[0]) for other in on_screen)
+        on_screen.append((tracklet, source, end))

@@ -1,0 +1,1 @@
+"""The networks. No input or output happens here, and only `settings` loads without torch."""

@@ -1,0 +1,1 @@
+"""FCFNet (She, You, Wang and Zeng, 2023)."""

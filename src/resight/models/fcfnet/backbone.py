@@ -1,0 +1,57 @@
+"""A timm ResNet, cut where FCFNet taps it."""
+
+from typing import Any, NamedTuple
+
+import timm
+import torch
+from torch import Tensor, nn
+
+from resight.errors import ResightError
+from resight.models.settings import FCFNetSettings
+
+
+class Backbone(NamedTuple):
+    front: nn.Module  # Conv1 and Conv2: image -> Res2c
+    middle: nn.Module  # Conv3 and Conv4: -> Res4f
+    back: nn.Module  # Conv5: -> Res5f
+    res4_channels: int
+    res5_channels: int
+
+
+class HalfInstanceNorm(nn.Module):
+    """Normalises half the channels within each frame, which removes much of a camera's colour cast (IBN-a)."""
+
+    def __init__(self, batch_norm: nn.BatchNorm2d) -> None:
+        super().__init__()
+        half = batch_norm.num_features // 2
+        self.instance, self.batch = nn.GroupNorm(half, half), nn.BatchNorm2d(half)
+        state = batch_norm.state_dict()
+        self.instance.load_state_dict({name: state[name][:half] for name in ("weight", "bias")})
+        self.batch.load_state_dict({name: value[half:] if value.ndim else value for name, value in state.items()})
+
+    def forward(self, maps: Tensor) -> Tensor:
+        first, second = (half.contiguous(memory_format=torch.channels_last) for half in maps.chunk(2, dim=1))
+        return torch.cat([self.instance(first).to(maps.dtype), self.batch(second)], dim=1)
+
+
+def build_backbone(settings: FCFNetSettings, pretrained: bool) -> Backbone:
+    name = settings.backbone
+    if not timm.is_model(name) or not timm.models.is_model_in_modules(name, ["resnet"]):
+        raise ResightError(f"The backbone '{name}' is not one of timm's ResNets, such as resnet50.tv_in1k.")
+    try:
+        resnet: Any = timm.create_model(name, pretrained=pretrained, num_classes=0)
+    except (RuntimeError, OSError) as error:
+        raise ResightError(f"The ImageNet weights of '{name}' could not be loaded: {error}") from error
+    if settings.last_stride == 1:
+        for layer in resnet.layer4[0].modules():
+            if isinstance(layer, nn.Conv2d):
+                layer.stride = (1, 1)
+    for blocks in [[resnet], resnet.layer1, resnet.layer2][: settings.instance_norm]:
+        for block in blocks:
+            block.bn1 = HalfInstanceNorm(block.bn1)
+    front = nn.Sequential(resnet.conv1, resnet.bn1, resnet.act1, resnet.maxpool, resnet.layer1)
+    middle = nn.Sequential(resnet.layer2, resnet.layer3)
+    res4, res5 = (stage["num_chs"] for stage in resnet.feature_info[-2:])
+    if settings.conv5:
+        return Backbone(front, middle, resnet.layer4, res4, res5)
+    return Backbone(front, middle, nn.Identity(), res4, res4)

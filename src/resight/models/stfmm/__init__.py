@@ -1,0 +1,1 @@
+"""STFMM (Liu, Sun, Xu, Xu and Yu, 2018)."""

@@ -1,0 +1,56 @@
+"""An evaluation's result, as JSON, as lines and as a page."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from resight.evaluation.metrics import RANKS, Scores
+from resight.tracklet import Tracklet
+
+
+class Failure(NamedTuple):
+    query: Tracklet
+    truth: Tracklet
+    rank: int
+    rivals: list[Tracklet]
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    dataset: str
+    split: int | str
+    split_origin: str
+    protocol: str
+    model: str
+    policy: str
+    rerank: bool
+    scores: Scores  # the standard figures
+    calibrated: Scores  # with each camera's mean taken off, as in a gallery: not comparable with published figures
+    overlap: str | None  # says so, if the model trained on people who are scored
+    failures: list[Failure]
+
+    @property
+    def heading(self) -> str:
+        split = "all people" if self.split == "all" else f"split {self.split} ({self.split_origin})"
+        return (
+            f"{self.dataset}, {split}, protocol {self.protocol}{', re-ranked' * self.rerank}; model {self.model}, "
+            f"frame policy {self.policy}; {self.scores.queries} queries scored, {self.scores.skipped} skipped"
+        )
+
+    @property
+    def table(self) -> list[list[str]]:
+        rows = [["", *(f"rank-{k}" for k in RANKS), "mAP", "mINP"]]
+        for label, scores in (("standard", self.scores), ("with camera calibration (non-standard)", self.calibrated)):
+            rows.append([label, *(f"{value:.1f}" for value in (*map(scores.rank, RANKS), scores.map, scores.minp))])
+        return rows
+
+    def to_json(self) -> dict[str, Any]:
+        facts = {name: getattr(self, name) for name in ("protocol", "dataset", "split", "model", "policy", "rerank", "overlap")}
+        return facts | self.scores.to_json() | {"calibrated": self.calibrated.to_json()}
+
+    def to_html(self) -> str:
+        from resight.reports.pages import data_uri, render, strip
+        from resight.reports.plots import cmc_figure, png
+
+        curves = {"standard": self.scores, "with camera calibration": self.calibrated}
+        figure = cmc_figure({label: [scores.rank(k) for k in range(1, 21)] for label, scores in curves.items()})
+        return render("evaluation.html", result=self, cmc=data_uri(png(figure), "png"), strip=strip)

@@ -1,0 +1,31 @@
+"""Rendering. Every template escapes what it is given, and a report holds its own pictures and style."""
+
+import base64
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from resight.embedding.policy import evenly
+from resight.frames.images import Frame, load, shrink, to_jpeg
+from resight.times import clock
+
+STRIP = 8
+
+
+def data_uri(content: bytes, kind: str = "jpeg") -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def strip(frames: Sequence[Frame | bytes], count: int = STRIP) -> list[str]:
+    """A film strip of frames or stored JPEGs."""
+    return [data_uri(f if isinstance(f, bytes) else to_jpeg(shrink(load(f), 160), 85)) for f in evenly(frames, count)]
+
+
+templates = Environment(loader=PackageLoader("resight.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+templates.filters.update(clock=clock, basename=os.path.basename)
+
+
+def render(template: str, **values: Any) -> str:
+    return templates.get_template(template).render(**values)

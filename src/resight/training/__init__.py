@@ -1,0 +1,1 @@
+"""Recipes, samplers, augmentation, losses and the one training loop."""

@@ -1,0 +1,38 @@
+"""The losses. Each runs in float32, whatever precision the network runs in."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+
+@contextmanager
+def full_precision(like: Tensor) -> Iterator[None]:
+    with torch.autocast(like.device.type, enabled=False):
+        yield
+
+
+def triplet_loss(vectors: Tensor, labels: Tensor, margin: float) -> Tensor:
+    """Mean of max(0, margin + d(hardest positive) - d(hardest negative)); with margin 0, of its softplus."""
+    with full_precision(vectors):
+        vectors = vectors.float()
+        squares = vectors.square().sum(1)
+        distances = (squares[:, None] + squares - 2 * vectors @ vectors.T).clamp(min=1e-12).sqrt()
+        same = labels[:, None] == labels
+        gap = distances.masked_fill(~same, 0).amax(1) - distances.masked_fill(same, torch.inf).amin(1)
+        return (F.relu(gap + margin) if margin else F.softplus(gap)).mean()
+
+
+def identity_loss(vectors: Tensor, classifier: Tensor, labels: Tensor, smoothing: float) -> Tensor:
+    """Cross entropy of (B, stripes * C) vectors under a (stripes, C, people) classifier, averaged over stripes."""
+    with full_precision(vectors):
+        logits = vectors.float().unflatten(1, (len(classifier), -1)).transpose(0, 1) @ classifier
+        return F.cross_entropy(logits.flatten(0, 1), labels.repeat(len(classifier)), label_smoothing=smoothing)
+
+
+def siamese_loss(pair: Tensor, labels: Tensor, margin: float) -> Tensor:
+    """For (2, D) vectors at distance d: d for one person, else max(0, margin - d)."""
+    distance = ((pair[0].float() - pair[1].float()).square().sum() + 1e-12).sqrt()
+    return torch.where(labels[0] == labels[1], distance, F.relu(margin - distance))

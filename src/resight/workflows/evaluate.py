@@ -1,0 +1,139 @@
+"""Scoring a model on a dataset, under a named protocol."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import permutations
+from typing import Any
+
+import numpy as np
+
+from resight.datasets import Dataset, Protocol, Split, load_dataset
+from resight.datasets.records import mark_of
+from resight.embedding.config import ModelConfig, find_model, read_config
+from resight.embedding.embedder import Embedder, load_model
+from resight.evaluation.calibration import calibrated
+from resight.evaluation.metrics import Scores, match_ranks
+from resight.evaluation.scoring import distance_rows
+from resight.evaluation.vectors import Vectors, unit
+from resight.files import StrPath
+from resight.progress import progress
+from resight.reports.evaluation import Evaluation, Failure
+from resight.tracklet import Tracklet
+
+WORST_SHOWN, RIVALS_SHOWN = 10, 3
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A protocol's tracklets as (N, V, D) views."""
+
+    protocol: Protocol
+    queries: Vectors
+    gallery: Vectors
+
+    def rounds(self) -> Iterator[tuple[list[int], list[int]]]:
+        """Which queries are ranked against which of the gallery."""
+        asked, held = self.protocol.queries, self.protocol.gallery
+        if self.protocol.rule != "camera-pairs":
+            yield list(range(len(asked))), list(range(len(held)))
+            return
+        for first, second in permutations(sorted({t.camera for t in held}), 2):
+            yield [i for i, t in enumerate(asked) if t.camera == first], [i for i, t in enumerate(held) if t.camera == second]
+
+    def scores(self, rerank: bool = False) -> Scores:
+        ranks = []
+        for asked, held in self.rounds():
+            rows = distance_rows(self.queries[asked], self.gallery[held], rerank)
+            people = [self.protocol.queries[i].person or "" for i in asked], [self.protocol.gallery[i].person or "" for i in held]
+            ranks += match_ranks(rows, *people, self._places(self.protocol.queries, asked), self._places(self.protocol.gallery, held))
+        return Scores(ranks, self.protocol.trapezoid)
+
+    def failures(self, scores: Scores) -> list[Failure]:
+        """The queries whose first true match came latest, with who came before it."""
+        cases = [(query, held) for asked, held in self.rounds() for query in asked]
+        missed = sorted((-ranks[0], n) for n, ranks in enumerate(scores.ranks) if len(ranks) and ranks[0] > 1)
+        failures = []
+        for rank, n in missed[:WORST_SHOWN]:
+            (i, held), tracklets = cases[n], self.protocol.gallery
+            query, [row] = self.protocol.queries[i], distance_rows(self.queries[i : i + 1], self.gallery[held])
+            ranked = [tracklets[held[j]] for j in np.argsort(row, kind="stable")]
+            elsewhere = self.protocol.rule == "leave-one-out"
+            truth = next(t for t in ranked if t.person == query.person and t != query and (elsewhere or t.camera != query.camera))
+            failures.append(Failure(query, truth, int(-rank), [t for t in ranked if t.person != query.person][:RIVALS_SHOWN]))
+        return failures
+
+    def calibrated(self, same_person: float) -> "Embedded":
+        """As a gallery of all the protocol's tracklets would have them."""
+        vectors = dict(zip(self.protocol.queries + self.protocol.gallery, [*self.queries, *self.gallery], strict=True))
+        raw = unit(np.array([views.mean(0) for views in vectors.values()]))
+        found = dict(zip(vectors, calibrated(raw, [t.camera for t in vectors], same_person)[:, None], strict=True))
+        return Embedded(self.protocol, *(np.array([found[t] for t in side]) for side in (self.protocol.queries, self.protocol.gallery)))
+
+    def _places(self, tracklets: list[Tracklet], chosen: list[int]) -> list[Any]:
+        """A true match in the query's own place does not count."""
+        return chosen if self.protocol.rule == "leave-one-out" else [tracklets[i].camera for i in chosen]
+
+
+def evaluate(
+    dataset: StrPath,
+    model: StrPath | Embedder | None = None,
+    *,
+    protocol: str | None = None,
+    split: Split | None = None,
+    rerank: bool = False,
+) -> Evaluation:
+    """Score a model, by default on its own split's test people, or on everyone if it never saw the dataset."""
+    config = model.config if isinstance(model, Embedder) else read_config(find_model(model))
+    data = load_dataset(dataset, _own_split(dataset, config) if split is None else split)
+    name, chosen = data.protocol(protocol)
+    precision = "int8" if config.policy.startswith("spread") else "float"  # the papers' recipes are scored in float
+    embedder = model if isinstance(model, Embedder) else load_model(model, precision=precision)  # type: ignore[arg-type]
+    embedded = embed_protocol(embedder, chosen)
+    scores = embedded.scores(rerank)
+    return Evaluation(
+        dataset=data.name,
+        split=data.split,
+        split_origin=data.split_origin,
+        protocol=name,
+        model=config.name,
+        policy=config.policy_name,
+        rerank=rerank,
+        scores=scores,
+        calibrated=embedded.calibrated(config.threshold).scores(rerank),
+        overlap=_overlap(data, chosen, config),
+        failures=embedded.failures(scores),
+    )
+
+
+def embed_protocol(model: Embedder, protocol: Protocol) -> Embedded:
+    """Each tracklet once, except that under `consecutive` a long one shows its first frames as a query, else its last."""
+    ordered = model.config.policy.startswith("consecutive")
+    keys = [(t, False) for t in protocol.queries] + [(t, ordered and t.frames > model.config.frames_kept) for t in protocol.gallery]
+    unique, found = dict.fromkeys(keys), {}
+    with progress("Embedding", len(unique)) as advance:
+        for from_end in (False, True):
+            tracklets = [t for t, end in unique if end == from_end]
+            for t, views in zip(tracklets, model.views([t.images for t in tracklets], from_end), strict=True):
+                found[t, from_end] = views
+                advance(1)
+    views = np.array([found[key] for key in keys])
+    return Embedded(protocol, views[: len(protocol.queries)], views[len(protocol.queries) :])
+
+
+def _own_split(path: StrPath, config: ModelConfig) -> Split:
+    everyone = load_dataset(path, "all")
+    marks = {mark_of(t) for t in everyone.train}
+    splits = [t.split for t in config.trained_on if not marks.isdisjoint(t.marks.split())]
+    return splits[-1] if splits and isinstance(splits[-1], int) and splits[-1] < everyone.splits else "all"
+
+
+def _overlap(data: Dataset, protocol: Protocol, config: ModelConfig) -> str | None:
+    marks = {mark for t in config.trained_on for mark in t.marks.split()}
+    scored = {t.person for t in protocol.queries}
+    seen = {t.person for t in data.tracklets if t.person in scored and mark_of(t) in marks}
+    if seen:
+        return f"The model trained on {len(seen)} of the {len(scored)} people scored here, so these figures flatter it."
+    names = {t.dataset for t in config.trained_on} - {data.name}
+    if {"MARS", "Market-1501"} <= names | {data.name} and data.name in ("MARS", "Market-1501"):
+        return "MARS extends Market-1501, with the same people and cameras, and the model trained on the other of the two."
+    return None

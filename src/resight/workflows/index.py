@@ -1,0 +1,185 @@
+"""Filling a gallery from videos and folders of crops."""
+
+import json
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from datetime import datetime
+from os import PathLike
+from pathlib import Path
+
+from resight.embedding.embedder import Embedder
+from resight.errors import ResightError
+from resight.files import StrPath
+from resight.footage.detector import load_detector
+from resight.footage.finders import Detected, Given
+from resight.footage.mot import read_mot
+from resight.footage.stretches import Finder, Resume, Stretch, stretches
+from resight.footage.video import Video
+from resight.gallery.cameras import refresh, tidy
+from resight.gallery.entries import Entry, write_tracklet
+from resight.gallery.gallery import Gallery
+from resight.gallery.search import Filter
+from resight.gallery.sources import Source, note_unread, placement, recognise, register, relabel, was_erased
+from resight.progress import log, progress
+from resight.times import as_moment
+from resight.workflows.discovery import Found, boxes_for, discover
+from resight.workflows.stitching import write_stretch
+
+CROP_BATCH = 64  # tracklets in one transaction
+
+
+@dataclass
+class Indexed:
+    """What a call to `index` did."""
+
+    added: int = 0  # tracklets
+    known: int = 0  # sources that were there already
+    skipped: list[str] = field(default_factory=list)  # sources outside `after` and `before`
+    problems: dict[str, str] = field(default_factory=dict)  # a message for each path that could not be read whole
+
+
+def index(
+    gallery: StrPath | Gallery,
+    paths: Iterable[StrPath] | StrPath,
+    *,
+    camera: str | None = None,
+    start: datetime | str | None = None,
+    pattern: str | None = None,
+    after: datetime | str | None = None,
+    before: datetime | str | None = None,
+    boxes: StrPath | None = None,
+    fps: float | None = None,
+    model: StrPath | Embedder | None = None,
+    detector: str | None = None,
+) -> Indexed:
+    """Add videos, folders of videos, folders of crops or a benchmark to a gallery, which is made if need be.
+
+    What is there already is skipped, and an interrupted video is resumed. A damaged file does not stop
+    the others: it is logged, and listed in the result's `problems`.
+    """
+    camera, moment = None if camera is None else tidy(camera), as_moment(start)
+    found = discover([paths] if isinstance(paths, str | PathLike) else paths, camera, moment, pattern)
+    result = Indexed(skipped=narrow(found, Filter((), as_moment(after), as_moment(before))), problems=found.problems)
+    if boxes and not found.videos and not result.skipped and not found.problems:
+        raise ResightError("--boxes belongs to a video, and there is none among the paths.")
+    if fps is not None and not 0 < fps < 1000:
+        raise ResightError(f"{fps} is no frame rate.")
+    given = {v.path: boxes_for(Path(v.path), Path(boxes), len(found.seconds) == 1) for v in found.videos if boxes}
+    if len(set(given.values())) < len(given):
+        raise ResightError("Several videos have the same name. Put each one's boxes in a folder named like its own.")
+    for path in given.values():
+        read_mot(path)  # a mistake in the last file must not surface hours from now
+    opened = gallery if isinstance(gallery, Gallery) else Gallery(gallery, model)
+    try:
+        with opened.store.lock("index"):
+            count = len(opened)
+            _index_crops(opened, _unindexed(opened, found.crops, camera, moment, result), result)
+            videos = _unindexed(opened, found.videos, camera, moment, result)
+            with progress("Indexing video", sum(found.seconds[v.path] or 0 for v in found.videos)) as advance:
+                for video in videos:
+                    for seconds in _index_video(opened, video, given.get(video.path), fps, detector, result):
+                        advance(seconds)
+            result.added = len(opened) - count
+            outside = {path: f"{path} lay outside the times asked for when indexing." for path in result.skipped}
+            note_unread(opened.store, [source.files[0] for source in found.crops + found.videos], outside | result.problems)
+            opened.refresh_index()
+    finally:
+        if opened is not gallery:
+            opened.close()
+    for problem in result.problems.values():
+        log.warning("%s", problem)
+    return result
+
+
+def narrow(found: Found, window: Filter) -> list[str]:
+    """Drop the videos that lie wholly outside the window, and return their paths. An unknown time is kept."""
+    after, before = window.window
+
+    def outside(video: Source) -> bool:
+        seconds = found.seconds[video.path] or float("inf")
+        return video.started_at is not None and not after - seconds < video.started_at.timestamp() < before
+
+    skipped = [video.path for video in found.videos if outside(video)]
+    found.videos = [video for video in found.videos if not outside(video)]
+    return skipped
+
+
+def _unindexed(
+    gallery: Gallery, sources: list[Source], camera: str | None, start: datetime | None, result: Indexed
+) -> Iterator[Source]:
+    """The sources with work left. One that is known takes on the `camera` and `start` that the user states now."""
+    for source in sources:
+        try:
+            known = recognise(gallery.store, source)
+        except OSError as error:
+            result.problems[source.path] = f"{source.path} cannot be read: {error.strerror}."
+            continue
+        if known and (camera or start):
+            relabel(gallery.store, known, camera, start)
+        if known and gallery.store.value("SELECT status FROM sources WHERE id = ?", known) != "partial":
+            result.known += 1
+        else:
+            yield source
+
+
+def _index_crops(gallery: Gallery, sources: Iterable[Source], result: Indexed) -> None:
+    store, waiting = gallery.store, list(sources)
+    if not waiting:
+        return
+    model = gallery.model
+
+    def entry(source: Source) -> Entry | ResightError:
+        try:
+            return Entry.of(model.config.id, model.describe([source.files])[0])
+        except ResightError as error:
+            return error
+
+    with ThreadPoolExecutor(model.threads) as pool, progress("Indexing crops", len(waiting)) as advance:
+        for first in range(0, len(waiting), CROP_BATCH):
+            batch, cameras = waiting[first : first + CROP_BATCH], []
+            entries = list(pool.map(entry, batch))
+            with store.transaction():
+                for source, made in zip(batch, entries, strict=True):
+                    if isinstance(made, ResightError):
+                        result.problems[source.files[0]] = f"{made} Its tracklet was left out."
+                    elif recognise(store, source) or was_erased(store, source):
+                        result.known += 1
+                    else:
+                        place = placement(store, register(store, source, "done"))
+                        write_tracklet(store, made, key=source.key, frames=len(source.files), **place)
+                        cameras.append(place["camera_id"])
+                refresh(store, cameras)
+            advance(len(batch))
+
+
+def _index_video(
+    gallery: Gallery, source: Source, boxes: Path | None, fps: float | None, detector: str | None, result: Indexed
+) -> Iterator[float]:
+    """Yields the seconds of video that each stretch adds."""
+    store = gallery.store
+    with store.transaction():
+        number = recognise(store, source) or register(store, source)
+    resume: Resume = json.loads(store.value("SELECT resume FROM sources WHERE id = ?", number) or "{}")
+    finder: Finder = Given(read_mot(boxes), gallery.model, resume) if boxes else Detected(load_detector(detector), gallery.model, resume)
+    if resume:
+        log.info("Resuming %s.", source.path)
+    done = 0.0
+    for stretch in _readable(source, fps, finder, resume, result):
+        write_stretch(store, gallery.model, number, stretch)
+        yield stretch.seconds - done
+        done = stretch.seconds
+        if stretch.note:
+            log.warning("%s: %s.", boxes, stretch.note)
+        if stretch.damaged:
+            result.problems[source.path] = f"{source.path} is damaged or cut short. Its first {done:.0f} s are indexed."
+
+
+def _readable(source: Source, fps: float | None, finder: Finder, resume: Resume, result: Indexed) -> Iterator[Stretch]:
+    try:
+        with Video(source.path, fps) as video:
+            yield from stretches(video, finder, resume)
+    except ResightError as error:
+        result.problems[source.path] = str(error)
+
+

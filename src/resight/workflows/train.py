@@ -1,0 +1,169 @@
+"""From a dataset and a recipe to a model folder."""
+
+import shutil
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from resight.datasets import Dataset, Split, load_dataset
+from resight.datasets.records import mark_of, people_of
+from resight.embedding.config import CARD, CONFIG, ModelConfig, TrainedOn, find_model, read_config
+from resight.embedding.policy import evenly
+from resight.embedding.weights import load_weights
+from resight.errors import ResightError
+from resight.evaluation.vectors import unit
+from resight.export.folder import export_fusion, write_folder
+from resight.files import StrPath, write_text
+from resight.models.build import Model, OnPixels, build_network
+from resight.models.settings import CROP_MARGIN, FCFNetSettings, STFMMSettings
+from resight.progress import log
+from resight.reports.card import model_card
+from resight.reports.plots import plot_losses
+from resight.training.cache import TrainingSet, cached
+from resight.training.loop import start_accelerator
+from resight.training.recipe import Recipe, changed, load_recipe
+from resight.training.run import claimed
+from resight.training.stages import Stages
+
+QUANTISATION_CROPS = 256
+
+
+def train(
+    dataset: StrPath,
+    out: StrPath,
+    *,
+    recipe: StrPath | None = None,
+    split: Split = 0,
+    start_from: StrPath | None = None,
+    changes: Sequence[str] = (),
+) -> Path:
+    """Train a model into the folder `out`, or resume the same run there.
+
+    `recipe` is a built-in name or a TOML file ("fcfnet", or "fine-tune" with `start_from`).
+    Each of `changes` is KEY=VALUE. Returns the model's folder.
+    """
+    parent = None if start_from is None else find_model(start_from)
+    settings = load_recipe(recipe or ("fine-tune" if parent else "fcfnet"), changes)
+    if parent:
+        settings = _inheriting(settings, read_config(parent), changes)
+    return train_recipe(load_dataset(dataset, split), Path(out), settings, parent)
+
+
+def train_recipe(
+    dataset: Dataset, out: Path, recipe: Recipe, parent: Path | None = None, shared: Path | None = None
+) -> Path:
+    """Checkpoints go to `shared`, where other runs reuse their stages; else into `out`, until the run ends."""
+    recipe = recipe.fitted_to(dataset)
+    _announce(dataset, recipe)
+    if isinstance(recipe.model, FCFNetSettings) and recipe.model.has_own_fusion:
+        _check_exportable(recipe)
+    accelerator = start_accelerator()
+    data = cached(dataset, recipe.model)
+    inherited = read_config(parent) if parent else None
+    with ExitStack() as held:
+        if accelerator.is_main_process:
+            settings = {"split": dataset.split, "dataset content": data.fingerprint, "from": inherited and inherited.id}
+            held.enter_context(claimed(out, settings | {"processes": accelerator.num_processes} | recipe.model_dump()))
+        accelerator.wait_for_everyone()
+        if (out / CONFIG).exists():
+            log.info("%s is already trained.", out)
+            return out
+        stages = Stages(data, shared or out / "checkpoints", accelerator)
+        model = stages.run(recipe, load_weights(parent, inherited, run_code=True) if parent and inherited else None)
+        if accelerator.is_main_process:
+            log.info("Exporting the model.")
+            plot_losses(stages.losses, out / "loss.png")
+            _export(model, dataset, data, recipe, inherited.trained_on if inherited else [], out)
+            shutil.rmtree(out / "checkpoints", ignore_errors=True)
+    return out
+
+
+def _inheriting(recipe: Recipe, parent: ModelConfig, changes: Sequence[str]) -> Recipe:
+    """The recipe with the parent's architecture and frame policy."""
+    architecture = parent.architecture
+    if isinstance(architecture, FCFNetSettings) and architecture.has_own_fusion and (
+        getattr(recipe.model, "fusion", None) != architecture.fusion
+    ):
+        raise ResightError(
+            f"That model's fusion is code, '{architecture.fusion}'. If you trust it, add --set fusion={architecture.fusion}"
+        )
+    if architecture.family != recipe.model.family:
+        raise ResightError(f"That model is an {architecture.family}: add --recipe {architecture.family}.")
+    fixed = {"model": architecture.model_dump(), "policy": parent.policy, "prune": parent.prune}
+    if parent.policy == "paper":
+        fixed["frames"] = parent.clip_frames
+    inheriting = changed(recipe.model_dump() | fixed, changes)
+    if (inheriting.model, bool(inheriting.prune)) != (architecture, bool(parent.prune)):
+        raise ResightError("--from keeps the model's architecture, and whether it prunes: --set cannot change those.")
+    return inheriting
+
+
+def _announce(dataset: Dataset, recipe: Recipe) -> None:
+    """Say before training whatever could otherwise be a surprise after it."""
+    people = len(people_of(dataset.train))
+    if people < 2:
+        advice = "Add people." if dataset.split == "all" else "Add people, or train on everyone with --split all."
+        raise ResightError(f"Training needs 2 people or more, and split {dataset.split} has {people}. {advice}")
+    name, protocol = dataset.protocol()
+    held_out = "Nobody is held out for scoring."
+    if dataset.split != "all":
+        held_out = f"{len(people_of(protocol.queries))} people are held out, for the protocol '{name}'."
+    split = "everyone" if dataset.split == "all" else f"split {dataset.split} ({dataset.split_origin})"
+    log.info("%s, %s: training on %d tracklets of %d people. %s", dataset.name, split, len(dataset.train), people, held_out)
+    if name == "leave-one-out":
+        log.warning("Nobody to be scored appears in two cameras, so only 'leave-one-out', within one camera, fits.")
+        if max(Counter(t.person for t in protocol.queries).values(), default=0) < 2:
+            log.warning("Nobody to be scored has two tracklets either, so this dataset cannot be scored at all.")
+    if recipe.people and people < recipe.people and isinstance(recipe.model, FCFNetSettings):
+        log.info("A batch holds all %d people, in place of the recipe's %d.", people, recipe.people)
+
+
+def _check_exportable(recipe: Recipe) -> None:
+    network = build_network(recipe.model, run_code=True)
+    with TemporaryDirectory() as scratch:
+        try:
+            export_fusion(network, recipe.frames if recipe.policy == "paper" else None, Path(scratch, "fusion.onnx"))
+        except (RuntimeError, TypeError) as error:
+            raise ResightError(f"The fusion module must map (B, T, C) to (B, C) and export to ONNX: {error}") from error
+
+
+def _export(
+    model: Model, dataset: Dataset, data: TrainingSet, recipe: Recipe, inherited: list[TrainedOn], out: Path
+) -> None:
+    marks = " ".join(sorted({mark_of(tracklet) for tracklet in dataset.train}))
+    own = TrainedOn(dataset=dataset.name, split=dataset.split, people=data.people, terms=dataset.terms, marks=marks)
+    trained_on, name = [*inherited, own], out.resolve().name
+    threshold = recipe.threshold or _threshold(model.cpu().eval(), data, recipe.frames)
+    write_text(out / CARD, model_card(name, recipe, trained_on))
+    write_folder(
+        out,
+        model,
+        data.pixels[evenly(range(len(data.pixels)), QUANTISATION_CROPS)],
+        recipe.compact,
+        name=name,
+        policy=recipe.policy,
+        clip_frames=recipe.frames,
+        prune=recipe.prune,
+        threshold=threshold,
+        trained_on=trained_on,
+    )
+
+
+def _threshold(model: Model, data: TrainingSet, frames: int) -> float:
+    """Well above the closest strangers among the training people, since unseen people lie closer still."""
+    chosen = evenly(range(len(data.rows)), 128)
+    encode, vectors = OnPixels(model, "frames"), []
+    with torch.no_grad():
+        for i in chosen:
+            clip = torch.from_numpy(data.pixels[np.resize(evenly(list(data.rows[i]), frames), frames)])
+            if isinstance(model.network.settings, STFMMSettings):
+                clip = clip[:, CROP_MARGIN // 2 : -CROP_MARGIN // 2, CROP_MARGIN // 2 : -CROP_MARGIN // 2].float()
+            vectors.append(model.network.describe(encode(clip)[None])[0].numpy())
+    descriptors, labels = unit(np.array(vectors)), data.labels[chosen]
+    closest = float(np.quantile((descriptors @ descriptors.T)[labels[:, None] != labels], 0.999))
+    return round(closest + (1 - closest) / 3, 3)
