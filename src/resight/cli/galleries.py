@@ -75,7 +75,13 @@ def export(
     """Write boxes, crops, clips, a dataset or descriptors."""
     from resight.workflows import exports as to
 
-    kinds = {to.export_mot: mot, to.export_crops: crops, to.export_clips: clips, to.export_dataset: dataset, to.export_vectors: vectors}
+    kinds = {
+        to.export_mot: mot,
+        to.export_crops: crops,
+        to.export_clips: clips,
+        to.export_dataset: dataset,
+        to.export_vectors: vectors,
+    }
     if not any(kinds.values()):
         raise ResightError("Say what to export: --mot, --crops, --clips, --dataset or --vectors.")
     with existing(gallery) as opened:
@@ -105,7 +111,10 @@ def forget(
         if not erasure.tracklets and not erasure.sources:
             print("There is nothing to erase.")
             return
-        for title, tracklets in (("To be erased:", erasure.tracklets), ("Near matches that will stay:", erasure.staying)):
+        for title, tracklets in (
+            ("To be erased:", erasure.tracklets),
+            ("Near matches that will stay:", erasure.staying),
+        ):
             if tracklets:
                 print(title)
                 print_table([TRACKLET_COLUMNS, *map(tracklet_cells, tracklets)])

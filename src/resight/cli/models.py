@@ -21,13 +21,17 @@ Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help=
 def train(
     dataset: DatasetPath,
     out: Annotated[Path, Option(metavar="DIR", help="The model's folder. Run again to resume.")],
-    recipe: Annotated[str | None, Option(metavar="NAME|FILE.toml", help="Default: fcfnet; with --from, fine-tune.")] = None,
+    recipe: Annotated[
+        str | None, Option(metavar="NAME|FILE.toml", help="Default: fcfnet; with --from, fine-tune.")
+    ] = None,
     split: Annotated[str, Option(metavar="N|all", help="Which people train; 'all' holds nobody out.")] = "0",
     start_from: Annotated[str | None, Option("--from", metavar="MODEL", help="Fine-tune this, or 'bundled'.")] = None,
     changes: Changes = None,
 ) -> None:
     """Train a model."""
-    folder = resight.train(dataset, out, recipe=recipe, split=_split(split), start_from=start_from, changes=changes or ())
+    folder = resight.train(
+        dataset, out, recipe=recipe, split=_split(split), start_from=start_from, changes=changes or ()
+    )
     print(f"The model is in {folder}.")
 
 
@@ -44,7 +48,9 @@ def evaluate(
     """Score a model on a labelled dataset."""
     from resight.files import write_text
 
-    result = resight.evaluate(dataset, model, protocol=protocol, split=None if split is None else _split(split), rerank=rerank)
+    result = resight.evaluate(
+        dataset, model, protocol=protocol, split=None if split is None else _split(split), rerank=rerank
+    )
     if report:
         write_text(report, result.to_html())
     if json:

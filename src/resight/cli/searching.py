@@ -10,8 +10,22 @@ import typer
 from typer import Argument, Option
 
 from resight.cli.common import (
-    TRACKLET_COLUMNS, After, Before, Boxes, Detector, Fps, GalleryPath, Json, Model, Paths, Pattern, Report,
-    existing, print_json, print_table, tracklet_cells,
+    TRACKLET_COLUMNS,
+    After,
+    Before,
+    Boxes,
+    Detector,
+    Fps,
+    GalleryPath,
+    Json,
+    Model,
+    Paths,
+    Pattern,
+    Report,
+    existing,
+    print_json,
+    print_table,
+    tracklet_cells,
 )
 from resight.errors import ResightError
 
@@ -45,7 +59,9 @@ def find(
     query: QueryText,
     paths: Paths,
     keep: Annotated[Path | None, Option(metavar="GALLERY", help="Keep the gallery, to search it again.")] = None,
-    report: Annotated[Path, Option(metavar="FILE.html", help="Where to write the report.")] = Path("resight-report.html"),
+    report: Annotated[Path, Option(metavar="FILE.html", help="Where to write the report.")] = Path(
+        "resight-report.html"
+    ),
     at: At = None,
     pick: Pick = None,
     top: Top = 10,
@@ -69,7 +85,9 @@ def find(
     with _showing_people():
         asked = read_query(None, query, at, pick, detector)  # first: indexing can take hours
     with Gallery(keep, model) as gallery:
-        done = run_index(gallery, paths, pattern=pattern, after=after, before=before, boxes=boxes, fps=fps, detector=detector)
+        done = run_index(
+            gallery, paths, pattern=pattern, after=after, before=before, boxes=boxes, fps=fps, detector=detector
+        )
         _show(Answer.to(gallery, recognised(gallery, asked), Filter(), top), json, csv, report)
     raise typer.Exit(_status(done))
 
@@ -94,11 +112,22 @@ def index(
     from resight.workflows.plan import plan
 
     if dry_run:
-        print_table([[line] for line in plan(paths, camera=camera, start=start, pattern=pattern, after=after, before=before)])
+        print_table(
+            [[line] for line in plan(paths, camera=camera, start=start, pattern=pattern, after=after, before=before)]
+        )
         return
     done = run_index(
-        gallery, paths, camera=camera, start=start, pattern=pattern, after=after, before=before, boxes=boxes, fps=fps,
-        model=model, detector=detector,
+        gallery,
+        paths,
+        camera=camera,
+        start=start,
+        pattern=pattern,
+        after=after,
+        before=before,
+        boxes=boxes,
+        fps=fps,
+        model=model,
+        detector=detector,
     )
     counts = {"sources were indexed before": done.known, "videos lie outside the times asked for": len(done.skipped)}
     counts["could not be read whole"] = len(done.problems)

@@ -52,6 +52,7 @@ def calibrated(vectors: Vectors, cameras: Sequence[str], same_person: float) -> 
     """Raw descriptors as a gallery that held just these would calibrate them."""
     names, rng = np.array(cameras), np.random.default_rng(0)
     statistics: dict[Hashable, CameraStatistics] = {
-        name: camera_statistics(rng.permutation(vectors[names == name])[:SAMPLE], same_person) for name in sorted(set(cameras))
+        name: camera_statistics(rng.permutation(vectors[names == name])[:SAMPLE], same_person)
+        for name in sorted(set(cameras))
     }
     return Calibration(statistics, vectors.shape[1]).apply(vectors, cameras)

@@ -9,7 +9,9 @@ from scipy import sparse
 from resight.evaluation.vectors import Vectors, row_blocks, squared_distances
 
 
-def reranked_rows(queries: Vectors, gallery: Vectors, k1: int = 20, k2: int = 6, keep: float = 0.3) -> Iterator[Vectors]:
+def reranked_rows(
+    queries: Vectors, gallery: Vectors, k1: int = 20, k2: int = 6, keep: float = 0.3
+) -> Iterator[Vectors]:
     """Each query's distances to the gallery: `keep` of the original one, and the rest Jaccard's."""
     points, asked = np.concatenate([queries, gallery]), len(queries)
     nearest, farthest = _neighbours(points, min(max(k1 + 1, k2), len(points)))
@@ -44,7 +46,9 @@ def _neighbours(points: Vectors, k: int) -> tuple[NDArray[np.intp], Vectors]:
 
 def _membership(members: NDArray[np.intp]) -> sparse.csr_array:
     count, k = members.shape
-    return sparse.csr_array((np.ones(members.size, np.float32), members.flatten(), np.arange(count + 1) * k), (count, count))
+    return sparse.csr_array(
+        (np.ones(members.size, np.float32), members.flatten(), np.arange(count + 1) * k), (count, count)
+    )
 
 
 def _expanded_sets(nearest: NDArray[np.intp], k1: int) -> sparse.csr_array:

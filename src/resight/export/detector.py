@@ -34,7 +34,12 @@ def export_detector(name: str, target: Path) -> tuple[int, int] | None:
             return np.array([np.sort(graph(scene)[:, 4])[-5:] for scene in scenes[6:]])
 
         expected = best_scores(reference)
-        if quantise(exact, target, scenes[:6], lambda g: float(np.abs(best_scores(g) - expected).mean() / SCORE_TOLERANCE)) is None:
+        if (
+            quantise(
+                exact, target, scenes[:6], lambda g: float(np.abs(best_scores(g) - expected).mean() / SCORE_TOLERANCE)
+            )
+            is None
+        ):
             exact.replace(target)
     return detector.fixed_size
 
@@ -46,7 +51,9 @@ def _collage(seed: int, height: int, width: int) -> Pixels:
     scene = np.full((height, width, 3), 128.0)
     for side in np.geomspace(height, 4, 120).astype(int):
         top, left = rng.integers(height), rng.integers(width)
-        scene[top : top + side, left : left + int(side * rng.uniform(0.2, 2))] = rng.uniform(20, 235) + rng.normal(0, 25, 3)
+        scene[top : top + side, left : left + int(side * rng.uniform(0.2, 2))] = rng.uniform(20, 235) + rng.normal(
+            0, 25, 3
+        )
     for column in range(3):
         across = int(width / 3 * rng.uniform(0.4, 0.95))
         down = min(height, across * 6 // 5)

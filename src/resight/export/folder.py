@@ -63,8 +63,11 @@ def write_folder(folder: Path, model: Model, crops: Array, compact: bool, **know
         if isinstance(model.network, FCFNet):
             ranges, checks = crops[::2], np.ascontiguousarray(crops[1::2])
             reference = open_graph(exact, core_count())(checks)
-            error = (_descriptor_error(model.network, checks, reference) if graph == "frames"
-                     else _quality_error(checks, reference))
+            error = (
+                _descriptor_error(model.network, checks, reference)
+                if graph == "frames"
+                else _quality_error(checks, reference)
+            )
             in_float = quantise(exact, tuned, np.array_split(ranges, -(-len(ranges) // 16)), error)
             log.info("The %s graph keeps %s convolutions in float.", graph, "all" if in_float is None else in_float)
         if compact and tuned.exists():

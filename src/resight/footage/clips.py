@@ -33,11 +33,15 @@ def write_clip(source: str, rows: Boxes, target: Path | IO[bytes]) -> None:
             width, height = picture.size
             if last < 0:
                 scale = min(1, SIDE / max(width * picture.stretch, height))
-                stream.width, stream.height = (2 * round(side * scale / 2) for side in (width * picture.stretch, height))
+                stream.width, stream.height = (
+                    2 * round(side * scale / 2) for side in (width * picture.stretch, height)
+                )
             box = np.array([np.interp(picture.time, rows[:, 1], column) for column in rows.T[2:]])
             shown = [(box * ([stream.width / width, stream.height / height] * 2)).tolist()]
             pixels = resize(picture.pixels, stream.height, stream.width)
-            frame = av.VideoFrame.from_ndarray(with_boxes(pixels, shown * bool(rows[0, 1] <= picture.time <= rows[-1, 1])))
+            frame = av.VideoFrame.from_ndarray(
+                with_boxes(pixels, shown * bool(rows[0, 1] <= picture.time <= rows[-1, 1]))
+            )
             frame.time_base = TICK
             frame.pts = last = max(round((picture.time - start) / TICK), last + 1)
             output.mux(stream.encode(frame))

@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from resight.errors import require_extra
 from resight.files import cache_folder, digest, replacing, write_text
-from resight.footage.boxes import Boxes, clipped, intersections, areas, iou
+from resight.footage.boxes import Boxes, areas, clipped, intersections, iou
 from resight.frames.images import Pixels, resize
 from resight.progress import log
 from resight.runtime import Graph, choose_device, core_count, open_graph
@@ -35,7 +35,9 @@ class Detector:
         seen = self._fixed_size or (max(64, round(height * scale / 32) * 32), max(64, round(width * scale / 32) * 32))
         found = self._graph(np.ascontiguousarray(resize(pixels, *seen))[None]).astype(float)
         found = found[np.argsort(-found[:, 4], kind="stable")]
-        corners = np.hstack([found[:, :2] - found[:, 2:4] / 2, found[:, :2] + found[:, 2:4] / 2]) * ([width, height] * 2)
+        corners = np.hstack([found[:, :2] - found[:, 2:4] / 2, found[:, :2] + found[:, 2:4] / 2]) * (
+            [width, height] * 2
+        )
         boxes = np.column_stack([clipped(corners, (width, height)), found[:, 4]])
         return _distinct(boxes[(boxes[:, 4] >= WORTH_FOLLOWING) & ((boxes[:, 2:4] - boxes[:, :2]).min(1) >= 3)])
 

@@ -47,7 +47,9 @@ class Detected:
             if self._is_someone(track):
                 rows = track.rows
                 fixture = unbroken_for >= FIXTURE_AFTER and not has_moved(rows)
-                fixture = fixture and is_unchanging(np.median(rows[:, 2:], axis=0), self._watcher.thumbnails, self._size)
+                fixture = fixture and is_unchanging(
+                    np.median(rows[:, 2:], axis=0), self._watcher.thumbnails, self._size
+                )
                 pieces.append(Piece(rows, _shots(track.sights, self._model), fixture=fixture))
         self._begin(self.state())  # exactly as a resumed run starts
         return pieces
@@ -94,7 +96,9 @@ class Given:
 
     def finish(self, unbroken_for: float) -> list[Piece]:
         model = self._model
-        pieces = [Piece(track.rows, _shots(track.sights, model)) for track in follow(self._looks, model.config.threshold)]
+        pieces = [
+            Piece(track.rows, _shots(track.sights, model)) for track in follow(self._looks, model.config.threshold)
+        ]
         for track, listed in self._rows.items():
             rows = np.array(listed)
             for run in np.split(rows, np.flatnonzero(np.diff(rows[:, 1]) > LONGEST_GIVEN_GAP) + 1):

@@ -47,7 +47,9 @@ def _rows(lines: Iterable[str], path: Path) -> Iterator[tuple[float, ...]]:
         try:
             frame, track, left, top, width, height, *rest = values = [float(cell) for cell in cells]
         except ValueError:
-            raise ResightError(f"{path}, line {number}: expected frame, id, left, top, width, height as numbers.") from None
+            raise ResightError(
+                f"{path}, line {number}: expected frame, id, left, top, width, height as numbers."
+            ) from None
         if not np.isfinite(sum(values)) or len(values) > 10 or frame < 1 or frame % 1 or track % 1:
             raise ResightError(f"{path}, line {number}: a row has up to 10 numbers, with whole ids and frames from 1.")
         score = rest[0] if rest and 0 <= rest[0] <= 1 else 1

@@ -22,8 +22,12 @@ SPELLINGS = [
     )
 ]
 CHANNEL = re.compile(r"(?<![a-z])(?:ch|channel|cam|camera)[-_ ]?\d{1,3}(?!\d)", re.IGNORECASE)
-ANY_TIME = re.compile(r"(?:20\d\d[-_.]?\d\d[-_.]?\d\d|\d\d?[-_.]\d\d?[-_.](?:20)?\d\d|\d{10})(?:T?[-_ .:\d]+)?(?:Z|[ap]m)?", re.I)
-NO_NAME = re.compile(r"(?:(?:rec|record|recording|video|vid|clip|file|part|seg|segment|img|mov|dav)s?)?[\d\W_hms]*", re.I)
+ANY_TIME = re.compile(
+    r"(?:20\d\d[-_.]?\d\d[-_.]?\d\d|\d\d?[-_.]\d\d?[-_.](?:20)?\d\d|\d{10})(?:T?[-_ .:\d]+)?(?:Z|[ap]m)?", re.I
+)
+NO_NAME = re.compile(
+    r"(?:(?:rec|record|recording|video|vid|clip|file|part|seg|segment|img|mov|dav)s?)?[\d\W_hms]*", re.I
+)
 FIELDS = {"Y": r"\d{4}", "y": r"\d\d", "s": r"\d{10}", "z": r"Z|[+-]\d\d:?\d\d"} | dict.fromkeys("mdHMS", r"\d\d?")
 
 
@@ -54,7 +58,11 @@ def compile_pattern(pattern: str) -> re.Pattern[str]:
         raise ResightError(f"A pattern has no field {unknown[0]}. It has: {' '.join(parts)}")
     # A field's second appearance is the recording's end.
     body = [
-        re.escape(piece) if i % 2 == 0 else re.sub(r"\?P<\w+>", "?:", parts[piece]) if piece in pieces[:i] else parts[piece]
+        re.escape(piece)
+        if i % 2 == 0
+        else re.sub(r"\?P<\w+>", "?:", parts[piece])
+        if piece in pieces[:i]
+        else parts[piece]
         for i, piece in enumerate(pieces)
     ]
     return re.compile(f"(?:^|/){''.join(body)}$", re.IGNORECASE)

@@ -69,7 +69,9 @@ def stretches(video: Video, finder: Finder, resume: Resume) -> Iterator[Stretch]
         last = picture
     if last:
         finder.see(last, key=True)
-        yield Stretch(finder.finish(last.time - since), since, last.time, None, finder.note(last.number + 1), video.damaged)
+        yield Stretch(
+            finder.finish(last.time - since), since, last.time, None, finder.note(last.number + 1), video.damaged
+        )
 
 
 def best_shots(shots: list[Shot], count: int) -> list[Shot]:

@@ -137,7 +137,11 @@ class Video:
         base, first = self._stream.time_base, next(self.pictures())
         if base and first.stamp is not None and self._container.format.name.startswith(("mov", "matroska")):
             self._container.seek(int((first.stamp + Fraction(seconds)) / base), stream=self._stream)
-            found = (Picture(-1, float(f.pts * base - first.stamp), False, f, first.pixel_shape) for f in self._frames() if f.pts is not None)
+            found = (
+                Picture(-1, float(f.pts * base - first.stamp), False, f, first.pixel_shape)
+                for f in self._frames()
+                if f.pts is not None
+            )
             yield from (picture for picture in found if picture.time >= seconds - 1e-4)
         else:
             with Video(self.path, self.rate) as again:

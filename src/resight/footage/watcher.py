@@ -50,7 +50,10 @@ class Watcher:
         if self.alarms.shape != thumbnail.shape:
             self.alarms = np.zeros(thumbnail.shape, np.float32)
         if self._examined.shape != thumbnail.shape:
-            self._examined, self._people = thumbnail.copy(), self._detect(picture, np.array([0.0, 0, *picture.size]), None)
+            self._examined, self._people = (
+                thumbnail.copy(),
+                self._detect(picture, np.array([0.0, 0, *picture.size]), None),
+            )
             return self._people, self._people[:0]
         zoom = picture.size[1] / len(thumbnail)
         blobs = self._changes(thumbnail, self._people[:, :4] / zoom) * zoom
@@ -89,7 +92,9 @@ class Watcher:
 
     def _detect(self, picture: Picture, region: Boxes, scale: float | None) -> Boxes:
         found = self._detector(cut(picture, region), scale)
-        found[:, :4] = clipped(found[:, :4] / ([picture.stretch, 1] * 2) + np.tile(np.floor(region[:2]), 2), picture.size)
+        found[:, :4] = clipped(
+            found[:, :4] / ([picture.stretch, 1] * 2) + np.tile(np.floor(region[:2]), 2), picture.size
+        )
         return found
 
 

@@ -16,5 +16,7 @@ def with_boxes(pixels: Pixels, boxes: Sequence[Sequence[float]], numbered: bool 
     for number, box in enumerate(boxes, 1):
         pen.rectangle(list(box), outline=COLOUR, width=line)
         if numbered:
-            pen.text((box[0] + line, box[1]), str(number), COLOUR, font_size=11 * line, stroke_width=line, stroke_fill=0)
+            pen.text(
+                (box[0] + line, box[1]), str(number), COLOUR, font_size=11 * line, stroke_width=line, stroke_fill=0
+            )
     return np.array(image)

@@ -45,7 +45,9 @@ def refresh(store: Store, cameras: Iterable[int]) -> None:
         if len(sample):
             found = camera_statistics(sample, store.config.threshold)
             count = store.value("SELECT count(*) FROM tracklets WHERE camera_id = ? AND fixture = 0", camera)
-            store.update("cameras", camera, mean=found.mean.astype("<f4").tobytes(), people=found.people, tracklets=count)
+            store.update(
+                "cameras", camera, mean=found.mean.astype("<f4").tobytes(), people=found.people, tracklets=count
+            )
         else:
             store.update("cameras", camera, mean=None, people=0, tracklets=0)
     store.db.execute("UPDATE state SET changes = changes + 1")

@@ -51,14 +51,18 @@ def write_tracklet(
         store.db.execute("DELETE FROM crops WHERE tracklet_id = ?", [replace])
     tracklet = replace or store.insert("tracklets", flaws=entry.flaws, indexed_at=time.time(), **columns)
     write_descriptor(store, tracklet, entry.vector)
-    store.db.executemany("INSERT INTO crops VALUES (?, ?, ?, ?, ?)", [(tracklet, i, *c) for i, c in enumerate(entry.crops)])
+    store.db.executemany(
+        "INSERT INTO crops VALUES (?, ?, ?, ?, ?)", [(tracklet, i, *c) for i, c in enumerate(entry.crops)]
+    )
     if boxes is not None:
         store.db.execute("REPLACE INTO boxes VALUES (?, ?)", [tracklet, boxes.astype("<f8").tobytes()])
     return tracklet
 
 
 def write_descriptor(store: Store, tracklet: int, vector: Vectors) -> None:
-    store.db.execute("REPLACE INTO descriptors (tracklet_id, vector) VALUES (?, ?)", [tracklet, vector.astype("<f4").tobytes()])
+    store.db.execute(
+        "REPLACE INTO descriptors (tracklet_id, vector) VALUES (?, ?)", [tracklet, vector.astype("<f4").tobytes()]
+    )
 
 
 def require_model(store: Store, model: str) -> None:

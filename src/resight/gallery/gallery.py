@@ -38,7 +38,9 @@ class Gallery:
     Wrong input raises ResightError and changes nothing.
     """
 
-    def __init__(self, path: StrPath | None = None, model: StrPath | Embedder | None = None, *, create: bool = True) -> None:
+    def __init__(
+        self, path: StrPath | None = None, model: StrPath | Embedder | None = None, *, create: bool = True
+    ) -> None:
         folder = None if path is None else Path(path).resolve()
         self._model = model if isinstance(model, Embedder) else None
         wanted = model.folder if isinstance(model, Embedder) else find_model(model)
@@ -71,7 +73,13 @@ class Gallery:
         return self._model
 
     def add(
-        self, frames: object, *, camera: str, key: str | None = None, started_at: datetime | str | None = None, bgr: bool = False
+        self,
+        frames: object,
+        *,
+        camera: str,
+        key: str | None = None,
+        started_at: datetime | str | None = None,
+        bgr: bool = False,
     ) -> Tracklet:
         """Store one tracklet: RGB uint8 arrays or image paths, or a (D,) descriptor from this gallery's model."""
         name, (at, offset) = camera_table.tidy(camera), clock_columns(as_moment(started_at))
@@ -106,7 +114,9 @@ class Gallery:
         bgr: bool = False,
     ) -> list[Hit]:
         """The best `top` tracklets for an id, frames or a descriptor. A time filter leaves out unknown times."""
-        where = Filter([cameras] if isinstance(cameras, str) else list(cameras or ()), as_moment(after), as_moment(before))
+        where = Filter(
+            [cameras] if isinstance(cameras, str) else list(cameras or ()), as_moment(after), as_moment(before)
+        )
         return self.ranking(query, where, top, bgr=bgr)
 
     def ranking(self, query: object, where: Filter, top: int, *, bgr: bool = False, record: bool = True) -> list[Hit]:
@@ -123,7 +133,9 @@ class Gallery:
                 hits = self._current().search_by_vector(asked.vector, asked.flaws, where, top)
         if record:
             matches = [hit.tracklet.id for hit in hits if hit.match]
-            self.store.record("search", query=asked if isinstance(asked, int) else "picture", matches=matches, **vars(where))
+            self.store.record(
+                "search", query=asked if isinstance(asked, int) else "picture", matches=matches, **vars(where)
+            )
         return hits
 
     def review(self, query: int, candidate: int, same: bool) -> Review:
@@ -173,7 +185,11 @@ class Gallery:
         else:
             going = self.store.by_id(sorted(set(tracklets)))
         with self.store.transaction(write=False):
-            hits = [h for t in going[:CHECKED_FOR_MATCHES] for h in self._current().search_by_id(t.id, Filter(), len(going) + 20)]
+            hits = [
+                h
+                for t in going[:CHECKED_FOR_MATCHES]
+                for h in self._current().search_by_id(t.id, Filter(), len(going) + 20)
+            ]
             staying = {hit.tracklet.id for hit in hits if hit.match} - {t.id for t in going}
             return Erasure(going, self.store.by_id(sorted(staying)), sources)
 
@@ -186,7 +202,11 @@ class Gallery:
         """Each search, review, export and erasure, oldest first."""
         rows = self.store.db.execute("SELECT at, action, detail FROM audit ORDER BY id DESC LIMIT ?", [last or -1])
         return [
-            {"at": datetime.fromtimestamp(at).astimezone().isoformat(timespec="seconds"), "action": action, **json.loads(detail)}
+            {
+                "at": datetime.fromtimestamp(at).astimezone().isoformat(timespec="seconds"),
+                "action": action,
+                **json.loads(detail),
+            }
             for at, action, detail in reversed(rows.fetchall())
         ]
 

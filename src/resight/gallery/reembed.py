@@ -37,7 +37,9 @@ def reembed(store: Store, model: Embedder) -> None:
         spool.seek(0)
         with store.transaction():
             if store.column("SELECT id FROM tracklets ORDER BY id") != ids:
-                raise ResightError("The gallery changed while it was being embedded again. Nothing is lost: run it again.")
+                raise ResightError(
+                    "The gallery changed while it was being embedded again. Nothing is lost: run it again."
+                )
             store.db.execute("UPDATE state SET model = ?, edition = edition + 1", [model.config.id])
             for tracklet in ids:
                 write_descriptor(store, tracklet, np.frombuffer(spool.read(4 * model.config.size), np.float32))

@@ -30,7 +30,11 @@ class Hit:
     confirmed: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return self.tracklet.to_json() | {"score": round(self.score, 6), "match": self.match, "confirmed": self.confirmed}
+        return self.tracklet.to_json() | {
+            "score": round(self.score, 6),
+            "match": self.match,
+            "confirmed": self.confirmed,
+        }
 
 
 @dataclass(frozen=True)
@@ -73,7 +77,9 @@ class Snapshot:
         self.calibration = load_calibration(store)
         self.index: VectorIndex | None = current_index(store, self.calibration, earlier.index if earlier else None)
         cameras = store.db.execute("SELECT id, people, tracklets FROM cameras WHERE tracklets").fetchall()
-        samples = [sample_of(store, camera, -(-COHORT // len(cameras))) for camera, _, _ in cameras] or [store.rows("0")]
+        samples = [sample_of(store, camera, -(-COHORT // len(cameras))) for camera, _, _ in cameras] or [
+            store.rows("0")
+        ]
         self._weights = np.concatenate([person_weights(sample.vectors, store.config.threshold) for sample in samples])
         self._cohort = self.calibrated(Rows(*map(np.concatenate, zip(*samples, strict=True))))
         distinct = float(person_weights(self._cohort.vectors, store.config.threshold).sum())
@@ -85,7 +91,9 @@ class Snapshot:
 
     @cached_property
     def unindexed(self) -> Rows:
-        return self.calibrated(self.store.rows("d.revision > ? AND +t.fixture = 0", self.index.revision if self.index else 0))
+        return self.calibrated(
+            self.store.rows("d.revision > ? AND +t.fixture = 0", self.index.revision if self.index else 0)
+        )
 
     @staticmethod
     def scores(queries: Rows, others: Rows) -> Vectors:
@@ -109,7 +117,9 @@ class Snapshot:
         own = self.calibrated(self.store.rows(f"t.id {IN_LIST}", as_json(members)))
         query = own.take(own.ids == tracklet)._replace(vectors=unit(own.vectors.mean(0, keepdims=True)))
         condition, parameters = where.sql(self.store)
-        known = self.store.tracklets(f"t.id {IN_LIST} AND t.id != ? AND {condition}", as_json(members), tracklet, *parameters)
+        known = self.store.tracklets(
+            f"t.id {IN_LIST} AND t.id != ? AND {condition}", as_json(members), tracklet, *parameters
+        )
         rest = self._rank(query, where, top, {*members, *groups.others(tracklet)}, seen_at_once(self.store, members))
         return [*(Hit(t, 1, True, confirmed=True) for t in known), *rest][:top]
 
@@ -118,7 +128,9 @@ class Snapshot:
         query = Rows(np.zeros(1, np.int64), np.array([NO_CAMERA]), np.array([flaws]), unknown, unknown, vector[None])
         return self._rank(self.calibrated(query), where, top, (), ())
 
-    def _rank(self, query: Rows, where: Filter, top: int, hidden: Collection[int], others: Collection[int]) -> list[Hit]:
+    def _rank(
+        self, query: Rows, where: Filter, top: int, hidden: Collection[int], others: Collection[int]
+    ) -> list[Hit]:
         """`others` are known to be someone else: they are listed, but never above the threshold."""
         pools = [self.unindexed, *self._proposed(query, where, top + len(hidden))]
         ids = np.concatenate([pool.ids for pool in pools])
@@ -128,7 +140,9 @@ class Snapshot:
             cameras = [find_camera(self.store, name) for name in where.cameras]
             wanted &= np.concatenate([np.isin(pool.cameras, cameras) for pool in pools])
         if where.timed:
-            wanted &= np.concatenate([(pool.ends >= where.window[0]) & (pool.begins <= where.window[1]) for pool in pools])
+            wanted &= np.concatenate(
+                [(pool.ends >= where.window[0]) & (pool.begins <= where.window[1]) for pool in pools]
+            )
         threshold = self.threshold(query)
         ids, scores = ids[wanted], scores[wanted]
         scores = np.where(np.isin(ids, list(others)), np.minimum(scores, threshold), scores)
@@ -144,4 +158,6 @@ class Snapshot:
             condition, parameters = where.sql(self.store)
             among = np.array(self.store.column(f"SELECT id FROM tracklets t WHERE {condition}", *parameters), np.int64)
         ids = self.index.propose(query.vectors, min(4 * top + 200, self.index.index.ntotal), among)[0]
-        return [self.calibrated(self.store.rows(f"t.id {IN_LIST} AND +d.revision <= ?", as_json(ids), self.index.revision))]
+        return [
+            self.calibrated(self.store.rows(f"t.id {IN_LIST} AND +d.revision <= ?", as_json(ids), self.index.revision))
+        ]

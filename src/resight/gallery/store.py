@@ -129,10 +129,15 @@ class Store:
 
     def insert(self, table: str, **values: Any) -> int:
         marks = ", ".join("?" * len(values))
-        return self.db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", [*values.values()]).lastrowid or 0
+        return (
+            self.db.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", [*values.values()]).lastrowid
+            or 0
+        )
 
     def update(self, table: str, row: int, **values: Any) -> None:
-        self.db.execute(f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?", [*values.values(), row])
+        self.db.execute(
+            f"UPDATE {table} SET {', '.join(f'{name} = ?' for name in values)} WHERE id = ?", [*values.values(), row]
+        )
 
     def state(self) -> State:
         return State(*self.db.execute("SELECT model, changes, edition, scrubbed FROM state").fetchone())
@@ -198,4 +203,6 @@ class Store:
 
     def boxes(self, tracklet: int) -> NDArray[np.float64]:
         """(N, 6) rows of frame, time, left, top, right, bottom; none unless the tracklet is from a video."""
-        return np.frombuffer(self.value("SELECT rows FROM boxes WHERE tracklet_id = ?", tracklet) or b"", "<f8").reshape(-1, 6)
+        return np.frombuffer(
+            self.value("SELECT rows FROM boxes WHERE tracklet_id = ?", tracklet) or b"", "<f8"
+        ).reshape(-1, 6)

@@ -37,7 +37,9 @@ class OnPixels(nn.Module):
         return values
 
 
-def build_network(settings: FCFNetSettings | STFMMSettings, pretrained: bool = False, run_code: bool = False) -> Network:
+def build_network(
+    settings: FCFNetSettings | STFMMSettings, pretrained: bool = False, run_code: bool = False
+) -> Network:
     """`run_code` is for settings that the user wrote. Without it a named fusion module is left out,
     and the network can only `encode`."""
     if isinstance(settings, STFMMSettings):

@@ -30,17 +30,29 @@ def camera_lines(found: Sequence[Recording]) -> list[str]:
                 gaps += [f"{reached:%Y-%m-%d %H:%M} to {start:%Y-%m-%d %H:%M}"] * (start - reached > GAP)
                 reached = max(reached, end)
             parts.append(f"{spans[0][0]:%Y-%m-%d %H:%M:%S} to {reached:%Y-%m-%d %H:%M:%S}")
-            parts += [f"{len(gaps)} gaps: {', '.join(gaps[:GAPS_LISTED])}{', ...' * (len(gaps) > GAPS_LISTED)}"] * bool(gaps)
+            parts += [f"{len(gaps)} gaps: {', '.join(gaps[:GAPS_LISTED])}{', ...' * (len(gaps) > GAPS_LISTED)}"] * bool(
+                gaps
+            )
         parts += [f"{len(videos) - len(spans)} of unknown time"] * (len(videos) > len(spans))
         lines.append(f"{camera}: {'; '.join(parts)}")
     return lines
 
 
 def covered(store: Store, where: Filter) -> list[str]:
-    searched = {store.value("SELECT name FROM cameras WHERE id = ?", find_camera(store, name)) for name in where.cameras}
-    lines = camera_lines([r for r in recordings(store) if r.status != "erased" and (not searched or r.camera in searched)])
-    query = "SELECT name, count(*) FROM tracklets JOIN cameras c ON c.id = camera_id WHERE source_id IS NULL GROUP BY name"
-    return lines + [f"{name}: {n} tracklets added by a program" for name, n in store.db.execute(query) if not searched or name in searched]
+    searched = {
+        store.value("SELECT name FROM cameras WHERE id = ?", find_camera(store, name)) for name in where.cameras
+    }
+    lines = camera_lines(
+        [r for r in recordings(store) if r.status != "erased" and (not searched or r.camera in searched)]
+    )
+    query = (
+        "SELECT name, count(*) FROM tracklets JOIN cameras c ON c.id = camera_id WHERE source_id IS NULL GROUP BY name"
+    )
+    return lines + [
+        f"{name}: {n} tracklets added by a program"
+        for name, n in store.db.execute(query)
+        if not searched or name in searched
+    ]
 
 
 def left_out(store: Store, where: Filter) -> list[str]:
@@ -52,9 +64,15 @@ def left_out(store: Store, where: Filter) -> list[str]:
     if where.cameras:
         lines.append(f"Every camera other than {', '.join(where.cameras)}.")
     if where.timed:
-        lines += [f"Everything {side} {t:%Y-%m-%d %H:%M:%S %z}." for side, t in (("before", where.after), ("after", where.before)) if t]
+        lines += [
+            f"Everything {side} {t:%Y-%m-%d %H:%M:%S %z}."
+            for side, t in (("before", where.after), ("after", where.before))
+            if t
+        ]
         if unknown := store.value("SELECT count(*) FROM tracklets WHERE started_at IS NULL"):
             lines.append(f"{unknown} tracklets whose time is unknown.")
-    if fixtures := store.value("SELECT count(*) FROM tracklets WHERE camera_id IN (SELECT id FROM cameras) AND fixture = 1"):
+    if fixtures := store.value(
+        "SELECT count(*) FROM tracklets WHERE camera_id IN (SELECT id FROM cameras) AND fixture = 1"
+    ):
         lines.append(f"{fixtures} fixtures, such as posters or statues.")
     return lines

@@ -44,7 +44,10 @@ class Evaluation:
         return rows
 
     def to_json(self) -> dict[str, Any]:
-        facts = {name: getattr(self, name) for name in ("protocol", "dataset", "split", "model", "policy", "rerank", "overlap")}
+        facts = {
+            name: getattr(self, name)
+            for name in ("protocol", "dataset", "split", "model", "policy", "rerank", "overlap")
+        }
         return facts | self.scores.to_json() | {"calibrated": self.calibrated.to_json()}
 
     def to_html(self) -> str:

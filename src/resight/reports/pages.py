@@ -23,7 +23,9 @@ def strip(frames: Sequence[Frame | bytes], count: int = STRIP) -> list[str]:
     return [data_uri(f if isinstance(f, bytes) else to_jpeg(shrink(load(f), 160), 85)) for f in evenly(frames, count)]
 
 
-templates = Environment(loader=PackageLoader("resight.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+templates = Environment(
+    loader=PackageLoader("resight.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+)
 templates.filters.update(clock=clock, basename=os.path.basename)
 
 

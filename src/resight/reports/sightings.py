@@ -39,7 +39,9 @@ def sightings(tracklets: Iterable[Tracklet]) -> list[Sighting]:
     """In time order. Those of unknown wall-clock time come last, ordered within each source."""
     found: list[Sighting] = []
     latest: dict[tuple[str, str | None], Sighting] = {}
-    for t in sorted(tracklets, key=lambda t: (t.started_at is None, "" if t.started_at else t.source or "", _begins(t), t.id)):
+    for t in sorted(
+        tracklets, key=lambda t: (t.started_at is None, "" if t.started_at else t.source or "", _begins(t), t.id)
+    ):
         lane = t.camera, None if t.started_at else t.source
         last, timed = latest.get(lane), t.started_at is not None or t.start is not None
         if not (last and timed and _begins(t) - last.ends <= JOINED_WITHIN):

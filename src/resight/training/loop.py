@@ -47,7 +47,9 @@ def fit(objective: Objective, checkpoint: Path, title: str, accelerator: Acceler
     optimiser = build_optimiser(objective, recipe)
     losses = load_checkpoint(checkpoint, state, optimiser) if checkpoint.exists() else []
     epochs = [objective.epoch(np.random.default_rng([recipe.seed, 0, epoch])) for epoch in range(recipe.epochs)]
-    steps = [(epoch, i / len(batches), batch) for epoch, batches in enumerate(epochs) for i, batch in enumerate(batches)]
+    steps = [
+        (epoch, i / len(batches), batch) for epoch, batches in enumerate(epochs) for i, batch in enumerate(batches)
+    ]
     if 0 < len(losses) < len(steps):
         log.info("%s: resuming at step %d of %d.", title, len(losses), len(steps))
 

@@ -71,7 +71,10 @@ class PairObjective(nn.Module):
         return list(np.resize(pairs, (-(-len(pairs) // processes), processes, 2)))  # one pair for each process
 
     def forward(self, batch: Indices, rng: np.random.Generator) -> Tensor:
-        pair, device = batch[distributed.get_rank() if distributed.is_initialized() else 0], self.classifier.weight.device
+        pair, device = (
+            batch[distributed.get_rank() if distributed.is_initialized() else 0],
+            self.classifier.weight.device,
+        )
         runs = [self.data.pixels[sampler.random_run(self.data.rows[i], self.recipe.frames, rng)] for i in pair]
         sides = [torch.from_numpy(run).to(device).permute(0, 3, 1, 2).float() for run in runs]
         features = self.network.encode(torch.cat([crop_and_mirror(side, self.recipe.augment.mirror) for side in sides]))

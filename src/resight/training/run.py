@@ -29,7 +29,9 @@ def claimed(folder: Path, settings: dict[str, Any]) -> Iterator[None]:
         if not record.exists():
             write_text(record, json.dumps(settings, indent=2) + "\n")
         before, now = _flat(json.loads(record.read_bytes())), _flat(json.loads(json.dumps(settings)))
-        changes = [f"{key}: {before.get(key)} -> {now.get(key)}" for key in before | now if before.get(key) != now.get(key)]
+        changes = [
+            f"{key}: {before.get(key)} -> {now.get(key)}" for key in before | now if before.get(key) != now.get(key)
+        ]
         if changes:
             raise ResightError(
                 f"{folder} holds a run with other settings ({'; '.join(changes)}). "

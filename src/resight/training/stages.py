@@ -83,7 +83,9 @@ class Stages:
         weigh = OnPixels(Model(scorer), "quality").to(device).eval()
         with torch.no_grad(), progress("Scoring frames", len(self.data.pixels)) as advance:
             for rows in self.data.rows:
-                batches = (torch.from_numpy(self.data.pixels[part]) for part in np.array_split(rows, -(-len(rows) // 64)))
+                batches = (
+                    torch.from_numpy(self.data.pixels[part]) for part in np.array_split(rows, -(-len(rows) // 64))
+                )
                 weights = torch.cat([weigh(batch.to(device)) for batch in batches]).cpu().numpy()
                 kept.append(rows[unpruned(quality_scores(weights), percent)])
                 advance(len(rows))

@@ -17,7 +17,11 @@ from resight.workflows.query import Query
 from resight.workflows.search import Answer
 
 NOTE = "This scene is drawn, not filmed. It shows how resight works, and says nothing about its accuracy."
-CAMERAS = {"entrance": ("#b9b4a8", (1.05, 1, 0.92)), "hall": ("#8f9aa0", (0.88, 0.92, 1)), "yard": ("#93a382", (1, 1.03, 1))}
+CAMERAS = {
+    "entrance": ("#b9b4a8", (1.05, 1, 0.92)),
+    "hall": ("#8f9aa0", (0.88, 0.92, 1)),
+    "yard": ("#93a382", (1, 1.03, 1)),
+}
 OUTFITS = [  # top, trousers, bag
     ("#c62828", "#26324a", None),
     ("#f2c230", "#202020", "#6d4c41"),

@@ -16,7 +16,21 @@ from resight.frames.images import images_in, is_image
 from resight.gallery.sources import Source
 from resight.gallery.store import DATABASE
 
-VIDEO_SUFFIXES = {".mp4", ".m4v", ".mkv", ".webm", ".avi", ".mov", ".ts", ".mts", ".m2ts", ".mpg", ".mpeg", ".ps", ".dav"}
+VIDEO_SUFFIXES = {
+    ".mp4",
+    ".m4v",
+    ".mkv",
+    ".webm",
+    ".avi",
+    ".mov",
+    ".ts",
+    ".mts",
+    ".m2ts",
+    ".mpg",
+    ".mpeg",
+    ".ps",
+    ".dav",
+}
 VIDEO_SUFFIXES |= {".264", ".h264", ".265", ".h265", ".hevc", ".mjpg", ".mjpeg", ".asf", ".wmv", ".flv"}
 
 
@@ -48,7 +62,9 @@ def discover(
         if len(seen) > before[0] and len(found.crops) + len(found.videos) + len(found.problems) == before[1]:
             raise ResightError(f"{given} holds no videos and no folders of crops.")
     if start and len(found.videos) > len({video.camera for video in found.videos}):
-        raise ResightError("--start would give several videos of one camera the same time. Use it on one, or --pattern.")
+        raise ResightError(
+            "--start would give several videos of one camera the same time. Use it on one, or --pattern."
+        )
     return found
 
 
@@ -73,7 +89,9 @@ def _walk(path: Path, seen: set[Path]) -> Iterator[Source | Path]:
             yield from _walk(other, seen)
 
 
-def _add_video(found: Found, path: Path, named: bool, camera: str | None, start: datetime | None, pattern: str | None) -> None:
+def _add_video(
+    found: Found, path: Path, named: bool, camera: str | None, start: datetime | None, pattern: str | None
+) -> None:
     try:
         if not path.is_file():
             raise ResightError(f"{path} is not a plain file.")
@@ -84,7 +102,9 @@ def _add_video(found: Found, path: Path, named: bool, camera: str | None, start:
             found.problems[str(path)] = str(error)
         return
     naming = read_path(path, pattern)
-    found.videos.append(Source("video", str(path), [str(path)], camera or naming.camera, start or naming.started_at or created_at))
+    found.videos.append(
+        Source("video", str(path), [str(path)], camera or naming.camera, start or naming.started_at or created_at)
+    )
     found.seconds[str(path)] = seconds
 
 
@@ -94,7 +114,9 @@ def boxes_for(video: Path, boxes: Path, alone: bool) -> Path:
         raise ResightError(f"{boxes} does not exist.")
     if not boxes.is_dir():
         if not alone:
-            raise ResightError("One box file fits one video. For several, name a folder with a NAME.txt for each NAME.mp4.")
+            raise ResightError(
+                "One box file fits one video. For several, name a folder with a NAME.txt for each NAME.mp4."
+            )
         return boxes
     names = [f"{video.parent.name}/{video.stem}.txt", f"{video.stem}.txt", f"{video.stem}.csv", f"{video.name}.txt"]
     names += [f"{video.stem}/gt/gt.txt", *["gt.txt"] * alone]

@@ -38,14 +38,22 @@ class Embedded:
             yield list(range(len(asked))), list(range(len(held)))
             return
         for first, second in permutations(sorted({t.camera for t in held}), 2):
-            yield [i for i, t in enumerate(asked) if t.camera == first], [i for i, t in enumerate(held) if t.camera == second]
+            yield (
+                [i for i, t in enumerate(asked) if t.camera == first],
+                [i for i, t in enumerate(held) if t.camera == second],
+            )
 
     def scores(self, rerank: bool = False) -> Scores:
         ranks = []
         for asked, held in self.rounds():
             rows = distance_rows(self.queries[asked], self.gallery[held], rerank)
-            people = [self.protocol.queries[i].person or "" for i in asked], [self.protocol.gallery[i].person or "" for i in held]
-            ranks += match_ranks(rows, *people, self._places(self.protocol.queries, asked), self._places(self.protocol.gallery, held))
+            people = (
+                [self.protocol.queries[i].person or "" for i in asked],
+                [self.protocol.gallery[i].person or "" for i in held],
+            )
+            ranks += match_ranks(
+                rows, *people, self._places(self.protocol.queries, asked), self._places(self.protocol.gallery, held)
+            )
         return Scores(ranks, self.protocol.trapezoid)
 
     def failures(self, scores: Scores) -> list[Failure]:
@@ -58,8 +66,12 @@ class Embedded:
             query, [row] = self.protocol.queries[i], distance_rows(self.queries[i : i + 1], self.gallery[held])
             ranked = [tracklets[held[j]] for j in np.argsort(row, kind="stable")]
             elsewhere = self.protocol.rule == "leave-one-out"
-            truth = next(t for t in ranked if t.person == query.person and t != query and (elsewhere or t.camera != query.camera))
-            failures.append(Failure(query, truth, int(-rank), [t for t in ranked if t.person != query.person][:RIVALS_SHOWN]))
+            truth = next(
+                t for t in ranked if t.person == query.person and t != query and (elsewhere or t.camera != query.camera)
+            )
+            failures.append(
+                Failure(query, truth, int(-rank), [t for t in ranked if t.person != query.person][:RIVALS_SHOWN])
+            )
         return failures
 
     def calibrated(self, same_person: float) -> "Embedded":
@@ -67,7 +79,10 @@ class Embedded:
         vectors = dict(zip(self.protocol.queries + self.protocol.gallery, [*self.queries, *self.gallery], strict=True))
         raw = unit(np.array([views.mean(0) for views in vectors.values()]))
         found = dict(zip(vectors, calibrated(raw, [t.camera for t in vectors], same_person)[:, None], strict=True))
-        return Embedded(self.protocol, *(np.array([found[t] for t in side]) for side in (self.protocol.queries, self.protocol.gallery)))
+        return Embedded(
+            self.protocol,
+            *(np.array([found[t] for t in side]) for side in (self.protocol.queries, self.protocol.gallery)),
+        )
 
     def _places(self, tracklets: list[Tracklet], chosen: list[int]) -> list[Any]:
         """A true match in the query's own place does not count."""
@@ -108,7 +123,9 @@ def evaluate(
 def embed_protocol(model: Embedder, protocol: Protocol) -> Embedded:
     """Each tracklet once, except that under `consecutive` a long one shows its first frames as a query, else its last."""
     ordered = model.config.policy.startswith("consecutive")
-    keys = [(t, False) for t in protocol.queries] + [(t, ordered and t.frames > model.config.frames_kept) for t in protocol.gallery]
+    keys = [(t, False) for t in protocol.queries] + [
+        (t, ordered and t.frames > model.config.frames_kept) for t in protocol.gallery
+    ]
     unique, found = dict.fromkeys(keys), {}
     with progress("Embedding", len(unique)) as advance:
         for from_end in (False, True):
@@ -135,5 +152,7 @@ def _overlap(data: Dataset, protocol: Protocol, config: ModelConfig) -> str | No
         return f"The model trained on {len(seen)} of the {len(scored)} people scored here, so these figures flatter it."
     names = {t.dataset for t in config.trained_on} - {data.name}
     if {"MARS", "Market-1501"} <= names | {data.name} and data.name in ("MARS", "Market-1501"):
-        return "MARS extends Market-1501, with the same people and cameras, and the model trained on the other of the two."
+        return (
+            "MARS extends Market-1501, with the same people and cameras, and the model trained on the other of the two."
+        )
     return None

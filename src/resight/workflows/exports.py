@@ -83,7 +83,9 @@ def export_clips(store: Store, folder: Path) -> int:
                 missing[t.source] += 1
             advance(1)
     for source, count in missing.items():
-        log.warning("%s has moved or changed, so its %d clips are missing. Index it again where it is now.", source, count)
+        log.warning(
+            "%s has moved or changed, so its %d clips are missing. Index it again where it is now.", source, count
+        )
     return _recorded(store, "clips", folder, len(tracklets) - sum(missing.values()))
 
 

@@ -82,7 +82,9 @@ def index(
                         advance(seconds)
             result.added = len(opened) - count
             outside = {path: f"{path} lay outside the times asked for when indexing." for path in result.skipped}
-            note_unread(opened.store, [source.files[0] for source in found.crops + found.videos], outside | result.problems)
+            note_unread(
+                opened.store, [source.files[0] for source in found.crops + found.videos], outside | result.problems
+            )
             opened.refresh_index()
     finally:
         if opened is not gallery:
@@ -161,7 +163,11 @@ def _index_video(
     with store.transaction():
         number = recognise(store, source) or register(store, source)
     resume: Resume = json.loads(store.value("SELECT resume FROM sources WHERE id = ?", number) or "{}")
-    finder: Finder = Given(read_mot(boxes), gallery.model, resume) if boxes else Detected(load_detector(detector), gallery.model, resume)
+    finder: Finder = (
+        Given(read_mot(boxes), gallery.model, resume)
+        if boxes
+        else Detected(load_detector(detector), gallery.model, resume)
+    )
     if resume:
         log.info("Resuming %s.", source.path)
     done = 0.0
@@ -181,5 +187,3 @@ def _readable(source: Source, fps: float | None, finder: Finder, resume: Resume,
             yield from stretches(video, finder, resume)
     except ResightError as error:
         result.problems[source.path] = str(error)
-
-

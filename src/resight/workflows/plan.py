@@ -34,5 +34,7 @@ def plan(
     if skipped:
         lines.append(f"{len(skipped)} videos lie outside the times asked for.")
     if seconds := sum(recording.seconds for recording in recordings):
-        lines.append(f"Expected time on two cores: {clock(QUIET * seconds)} if empty, up to {clock(BUSY * seconds)} if busy.")
+        lines.append(
+            f"Expected time on two cores: {clock(QUIET * seconds)} if empty, up to {clock(BUSY * seconds)} if busy."
+        )
     return lines

@@ -75,7 +75,11 @@ def person_in(picture: Pixels, pick: int | None, detector: str | None = None, sc
     """The picture itself if it is a crop; else the one person in it, or the one picked."""
     height, width = picture.shape[:2]
     upright_photo = width >= 300 and height / width < 2.25
-    if not scene and pick in (None, 1) and (max(height, width) <= SMALL_PICTURE or (height / width >= CROP_SHAPE and not upright_photo)):
+    if (
+        not scene
+        and pick in (None, 1)
+        and (max(height, width) <= SMALL_PICTURE or (height / width >= CROP_SHAPE and not upright_photo))
+    ):
         return picture
     from resight.footage.detector import SURE, load_detector
 

@@ -43,7 +43,9 @@ def write_stretch(store: Store, model: Embedder, source: int, stretch: Stretch) 
         erased = _erased(store, source, since, {j: path for j, path in enumerate(paths) if j not in earlier})
         for j, (piece, (_, vector)) in enumerate(zip(pieces, paths, strict=True)):
             if j in erased:
-                store.insert("tombstones", source_id=source, **_span(piece.rows), boxes=piece.rows.astype("<f8").tobytes())
+                store.insert(
+                    "tombstones", source_id=source, **_span(piece.rows), boxes=piece.rows.astype("<f8").tobytes()
+                )
                 continue
             stored: dict[float, bytes] = {}
             if tail := earlier.get(j):

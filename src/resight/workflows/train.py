@@ -86,8 +86,10 @@ def train_recipe(
 def _inheriting(recipe: Recipe, parent: ModelConfig, changes: Sequence[str]) -> Recipe:
     """The recipe with the parent's architecture and frame policy."""
     architecture = parent.architecture
-    if isinstance(architecture, FCFNetSettings) and architecture.has_own_fusion and (
-        getattr(recipe.model, "fusion", None) != architecture.fusion
+    if (
+        isinstance(architecture, FCFNetSettings)
+        and architecture.has_own_fusion
+        and (getattr(recipe.model, "fusion", None) != architecture.fusion)
     ):
         raise ResightError(
             f"That model's fusion is code, '{architecture.fusion}'. If you trust it, add --set fusion={architecture.fusion}"
@@ -114,7 +116,9 @@ def _announce(dataset: Dataset, recipe: Recipe) -> None:
     if dataset.split != "all":
         held_out = f"{len(people_of(protocol.queries))} people are held out, for the protocol '{name}'."
     split = "everyone" if dataset.split == "all" else f"split {dataset.split} ({dataset.split_origin})"
-    log.info("%s, %s: training on %d tracklets of %d people. %s", dataset.name, split, len(dataset.train), people, held_out)
+    log.info(
+        "%s, %s: training on %d tracklets of %d people. %s", dataset.name, split, len(dataset.train), people, held_out
+    )
     if name == "leave-one-out":
         log.warning("Nobody to be scored appears in two cameras, so only 'leave-one-out', within one camera, fits.")
         if max(Counter(t.person for t in protocol.queries).values(), default=0) < 2:

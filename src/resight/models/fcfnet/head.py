@@ -28,7 +28,9 @@ class Head(nn.Module):
     def pool(self, maps: Tensor) -> Tensor:
         """(N, C, h, w) -> (N, stripes * (C + 1)): each stripe's mean of V * F, then its mean of V."""
         weights = torch.ones_like(maps[:, :1]) if self.fqam is None else self.fqam(maps)
-        values, weights = (x.permute(0, 2, 3, 1).flatten(1, 2).unflatten(1, (self.stripes, -1)) for x in (maps, weights))
+        values, weights = (
+            x.permute(0, 2, 3, 1).flatten(1, 2).unflatten(1, (self.stripes, -1)) for x in (maps, weights)
+        )
         return torch.cat([(values.float() * weights).mean(2), weights.mean(2)], dim=2).flatten(1)
 
     def fuse(self, pooled: Tensor) -> Tensor:

@@ -17,9 +17,9 @@ from resight.models.settings import FCFNetSettings
 class FCFNet(nn.Module):
     """Without GAM and PWAM this is the stage-1 baseline. With either, it is a stage-2 model:
 
-        frame -> front (frozen) -> Res2c -> guide (frozen) -> GAM's window
-                                   Res2c, warped -> middle -> Res4f -> back -> main head
-                                                              Res4f -> PWAM -> its own head
+    frame -> front (frozen) -> Res2c -> guide (frozen) -> GAM's window
+                               Res2c, warped -> middle -> Res4f -> back -> main head
+                                                          Res4f -> PWAM -> its own head
     """
 
     mean: Tensor
