@@ -9,11 +9,12 @@ from typer import Argument, Option
 
 import resight
 from resight.cli.common import Json, Model, Report, print_json, print_table
-from resight.errors import ResightError
+from resight.errors import ResightError, require_extra
 
 app = typer.Typer()
 
 DatasetPath = Annotated[Path, Argument(metavar="DATASET", help="A known benchmark, or PERSON/CAMERA/TRACKLET/frames.")]
+Protocol = Annotated[str | None, Option(metavar="NAME", help="Default: the dataset's own.")]
 Changes = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="Change one value of the recipe.")]
 
 
@@ -25,12 +26,19 @@ def train(
         str | None, Option(metavar="NAME|FILE.toml", help="Default: fcfnet; with --from, fine-tune.")
     ] = None,
     split: Annotated[str, Option(metavar="N|all", help="Which people train; 'all' holds nobody out.")] = "0",
+    protocol: Protocol = None,
     start_from: Annotated[str | None, Option("--from", metavar="MODEL", help="Fine-tune this, or 'bundled'.")] = None,
     changes: Changes = None,
 ) -> None:
     """Train a model."""
     folder = resight.train(
-        dataset, out, recipe=recipe, split=_split(split), start_from=start_from, changes=changes or ()
+        dataset,
+        out,
+        recipe=recipe,
+        split=_split(split),
+        protocol=protocol,
+        start_from=start_from,
+        changes=changes or (),
     )
     print(f"The model is in {folder}.")
 
@@ -39,7 +47,7 @@ def train(
 def evaluate(
     dataset: DatasetPath,
     model: Model = None,
-    protocol: Annotated[str | None, Option(metavar="NAME", help="Default: the dataset's own.")] = None,
+    protocol: Protocol = None,
     split: Annotated[str | None, Option(metavar="N|all", help="Default: the model's own, or all people.")] = None,
     rerank: Annotated[bool, Option("--rerank", help="Use k-reciprocal re-ranking.")] = False,
     json: Json = False,
@@ -60,6 +68,42 @@ def evaluate(
         print_table(result.table)
     if result.overlap:
         print(result.overlap, file=sys.stderr if json else sys.stdout)
+
+
+@app.command()
+def explain(
+    path: Annotated[Path, Argument(metavar="PATH", help="A folder of one tracklet's crops, or one crop.")],
+    out: Annotated[Path, Option(metavar="FILE.png", help="The picture to write.")],
+    model: Model = None,
+) -> None:
+    """Draw what a model sees in a tracklet."""
+    require_extra("torch", "Explaining")
+    from resight.workflows.explain import explain as draw
+
+    draw(path, out, model)
+    print(f"Wrote {out}.")
+
+
+@app.command()
+def reproduce(
+    study: Annotated[str, Argument(metavar="STUDY", help="fusion, pruning, modules, fcfnet, parts or cross-dataset.")],
+    dataset: DatasetPath,
+    out: Annotated[Path, Option(metavar="DIR", help="Studies that share it share their training.")],
+    splits: Annotated[int | None, Option(metavar="N", min=1, help="Only the first N. Default: all.")] = None,
+    only: Annotated[list[str] | None, Option(metavar="VARIANT", help="Only this row; may be repeated.")] = None,
+    test_on: Annotated[Path | None, Option(metavar="DATASET", help="The second dataset of cross-dataset.")] = None,
+    recipe: Annotated[str | None, Option(metavar="NAME|FILE.toml", help="Default: the paper's.")] = None,
+    changes: Changes = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate the time.")] = False,
+) -> None:
+    """Rerun one of the papers' tables. Run it again to resume."""
+    require_extra("torch", "Training")
+    from resight.workflows.reproduce import Reproduction
+
+    job = Reproduction(study, dataset, out, splits, only or (), test_on, recipe, changes or ())
+    print(job.estimate(), flush=True)
+    if not dry_run:
+        print(job.run())
 
 
 def _split(text: str) -> int | Literal["all"]:

@@ -3,14 +3,14 @@
 from pathlib import Path
 from types import ModuleType
 
-from resight.datasets import market, own, viper, ward
+from resight.datasets import duke, ilids, market, mars, own, prid, viper, ward
 from resight.datasets.records import Dataset, Protocol, Split
 from resight.errors import ResightError
 from resight.files import StrPath, subfolders
 
 __all__ = ["Dataset", "Protocol", "Split", "find_benchmark", "load_dataset"]
 
-BENCHMARKS = (ward, market, viper)
+BENCHMARKS = (ward, market, viper, mars, ilids, prid, duke)
 
 
 def find_benchmark(folder: Path) -> tuple[ModuleType, Path] | None:
@@ -23,11 +23,11 @@ def find_benchmark(folder: Path) -> tuple[ModuleType, Path] | None:
     return None
 
 
-def load_dataset(path: StrPath, split: Split = 0) -> Dataset:
+def load_dataset(path: StrPath, split: Split = 0, protocol: str | None = None) -> Dataset:
     """Read a known benchmark, recognised by its layout, or PERSON/CAMERA/TRACKLET/frames."""
     folder = Path(path).resolve()
     if not folder.is_dir():
         raise ResightError(f"{path} is not a folder.")
     layout, root = find_benchmark(folder) or (own, folder)
     dataset: Dataset = layout.read(root, split)
-    return dataset
+    return dataset.under(protocol)

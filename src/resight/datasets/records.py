@@ -1,19 +1,24 @@
 """What every layout returns, and the split and protocols that several of them share."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from resight.errors import ResightError
-from resight.files import file_digest, numeric_order
+from resight.files import file_digest, numeric_order, subfolders
+from resight.frames.images import images_in
 from resight.tracklet import Tracklet
 
 Split = int | Literal["all"]
 SPLITS = 10
+RANDOM_HALVES = "seeded random halves"
+SPLIT_FOLDER = "train-test people splits"  # in iLIDS-VID's archive
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,7 @@ class Protocol:
     gallery: list[Tracklet]
     rule: Literal["standard", "camera-pairs", "leave-one-out"] = "standard"
     trapezoid: bool = False
+    own_split: tuple[list[Tracklet], str] | None = None  # who trains and by which split, if not as in the dataset
 
 
 @dataclass(frozen=True)
@@ -42,16 +48,26 @@ class Dataset:
     protocols: dict[str, Protocol]  # the first is the default
     terms: str
     splits: int = SPLITS
-    split_origin: str = "seeded random halves"
+    split_origin: str = RANDOM_HALVES
     batch: tuple[int, int] = (12, 2)  # FCFNet's people x clips
     prune: int = 20  # FCFNet's share of frames to drop, in percent
     paper_protocol: str | None = None  # where the papers did not use the default
 
-    def protocol(self, name: str | None = None) -> tuple[str, Protocol]:
-        name = name or next(iter(self.protocols))
+    def protocol(self) -> tuple[str, Protocol]:
+        return next(iter(self.protocols.items()))
+
+    def under(self, protocol: str | None) -> "Dataset":
+        """The dataset with that protocol as its default."""
+        name = protocol or self.protocol()[0]
         if name not in self.protocols:
             raise ResightError(f"{self.name} has no protocol '{name}'. Choose from: {', '.join(self.protocols)}.")
-        return name, self.protocols[name]
+        train, origin = self.protocols[name].own_split or (self.train, self.split_origin)
+        return replace(self, train=train, split_origin=origin, protocols={name: self.protocols[name]} | self.protocols)
+
+    def for_validation(self) -> "Dataset":
+        """The training people alone, with every fifth held out to be scored."""
+        held, train = partition(self.train, people_of(self.train)[::5])
+        return replace(self, train=train, protocols=open_protocols(held))
 
 
 def people_of(tracklets: Iterable[Tracklet]) -> list[str]:
@@ -85,6 +101,15 @@ def random_halves(tracklets: list[Tracklet], split: Split) -> tuple[list[Trackle
     return partition(tracklets, [people[i] for i in order[: (len(people) + 1) // 2]])
 
 
+def official_halves(tracklets: list[Tracklet], split: int, table: Path) -> tuple[list[Tracklet], list[Tracklet]]:
+    """Each row of the table holds positions among the sorted people, from 1. Its second half trains."""
+    rows, people = read_table(table, "ls_set"), people_of(tracklets)
+    check_split(split, len(rows))
+    if rows.shape[1] != len(people):
+        raise ResightError(f"{table} splits {rows.shape[1]} people, but this copy of the dataset has {len(people)}.")
+    return partition(tracklets, [people[position - 1] for position in rows[split, len(people) // 2 :]])
+
+
 def open_protocols(test: list[Tracklet]) -> dict[str, Protocol]:
     """The protocols for a set without an official one, led by the one that fits it."""
     protocols = {
@@ -106,6 +131,21 @@ def by_person_and_camera(images: Iterable[tuple[str, str, str]]) -> list[Trackle
     for person, camera, path in images:
         groups.setdefault((person, camera), []).append(path)
     return [Tracklet.of_images(paths, camera, person) for (person, camera), paths in groups.items()]
+
+
+def person_folders(camera: Path) -> list[Tracklet]:
+    """One tracklet for each of a camera's folders, which are named like person001 or person_0001."""
+    named = ((re.fullmatch(r"person_?(\d+)", folder.name), images_in(folder)) for folder in subfolders(camera))
+    return [Tracklet.of_images(images, camera.name, str(int(name[1]))) for name, images in named if name and images]
+
+
+def read_table(path: Path, key: str) -> NDArray[np.int64]:
+    from scipy.io import loadmat  # slow to import
+
+    try:
+        return np.asarray(loadmat(path)[key], np.int64)
+    except Exception as error:  # its errors share no other base
+        raise ResightError(f"{path} is damaged: it should be a MATLAB file with the table '{key}'.") from error
 
 
 def required(path: Path, publisher: str) -> Path:

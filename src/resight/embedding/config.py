@@ -18,6 +18,7 @@ POLICY_PATTERN = r"^(paper|(spread|consecutive):[1-9][0-9]{0,2})$"
 class TrainedOn(Settings):
     dataset: str
     split: int | str
+    protocol: str | None = None  # only where it changes who trains
     people: int
     terms: str
     marks: str = Field(repr=False)  # of each training tracklet, by which `evaluate` knows it again

@@ -43,10 +43,11 @@ def export_fusion(network: Network, clip_frames: int | None, path: Path) -> int:
         return network.describe(clips).shape[1]
 
 
-def write_folder(folder: Path, model: Model, crops: Array, compact: bool, **known: Any) -> ModelConfig:
+def write_folder(folder: Path, model: Model, crops: Array | None, compact: bool, **known: Any) -> ModelConfig:
     """Write the weights and graphs, and last config.json, which makes the folder a model.
 
-    `crops` are real (N, H, W, 3) frames for quantisation; `known` are the config's remaining fields.
+    `crops` are real (N, H, W, 3) frames for quantisation. Without them, only torch can run the model.
+    `known` are the config's remaining fields.
     """
     model.cpu().eval()
     tensors = {name: value.contiguous() for name, value in model.state_dict().items()}
@@ -57,27 +58,31 @@ def write_folder(folder: Path, model: Model, crops: Array, compact: bool, **know
     fusion = folder / graph_file("fusion")
     size = export_fusion(model.network, known["clip_frames"] if known["policy"] == "paper" else None, fusion)
     files = [folder / WEIGHTS, fusion]
-    for graph in ("frames", "quality") if model.scorer else ("frames",):
-        exact, tuned = folder / graph_file(graph), folder / graph_file(graph, int8=True)
-        export_graph(OnPixels(model, graph), _example(model.network), (0,), exact)
-        if isinstance(model.network, FCFNet):
-            ranges, checks = crops[::2], np.ascontiguousarray(crops[1::2])
-            reference = open_graph(exact, core_count())(checks)
-            error = (
-                _descriptor_error(model.network, checks, reference)
-                if graph == "frames"
-                else _quality_error(checks, reference)
-            )
-            in_float = quantise(exact, tuned, np.array_split(ranges, -(-len(ranges) // 16)), error)
-            log.info("The %s graph keeps %s convolutions in float.", graph, "all" if in_float is None else in_float)
-        if compact and tuned.exists():
-            exact.unlink()
-        files += [path for path in (exact, tuned) if path.exists()]
+    if crops is not None:
+        for graph in ("frames", "quality") if model.scorer else ("frames",):
+            files += _write_graph(folder, model, graph, crops, compact)
     digests = {path.name: file_digest(path) for path in files}
     identity = digest(digests[WEIGHTS], known["policy"], known["prune"], model.network.settings.model_dump())
     config = ModelConfig(id=identity, architecture=model.network.settings, size=size, files=digests, **known)
     write_text(folder / CONFIG, config.model_dump_json(indent=2) + "\n")
     return config
+
+
+def _write_graph(folder: Path, model: Model, graph: str, crops: Array, compact: bool) -> list[Path]:
+    exact, tuned = folder / graph_file(graph), folder / graph_file(graph, int8=True)
+    export_graph(OnPixels(model, graph), _example(model.network), (0,), exact)
+    if isinstance(model.network, FCFNet):
+        ranges, checks = crops[::2], np.ascontiguousarray(crops[1::2])
+        reference = open_graph(exact, core_count())(checks)
+        if graph == "frames":
+            error = _descriptor_error(model.network, checks, reference)
+        else:
+            error = _quality_error(checks, reference)
+        in_float = quantise(exact, tuned, np.array_split(ranges, -(-len(ranges) // 16)), error)
+        log.info("The %s graph keeps %s convolutions in float.", graph, "all" if in_float is None else in_float)
+    if compact and tuned.exists():
+        exact.unlink()
+    return [path for path in (exact, tuned) if path.exists()]
 
 
 def _example(network: Network) -> Tensor:

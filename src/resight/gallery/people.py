@@ -96,7 +96,8 @@ def _neighbours(snapshot: Snapshot, rows: Rows, floor: float) -> Iterator[tuple[
 def _simultaneous(store: Store) -> Iterator[tuple[int, int]]:
     """Every pair that one source shows at once, by a sweep through time."""
     on_screen: list[tuple[int, int, float]] = []
-    query = "SELECT id, source_id, start, end FROM tracklets WHERE start IS NOT NULL AND NOT fixture ORDER BY source_id, start"
+    query = """SELECT id, source_id, start, end FROM tracklets WHERE start IS NOT NULL AND NOT fixture
+        ORDER BY source_id, start"""
     for tracklet, source, start, end in store.db.execute(query).fetchall():
         on_screen = [other for other in on_screen if other[1] == source and other[2] > start]
         yield from ((tracklet, other[0]) for other in on_screen)

@@ -190,8 +190,8 @@ class Store:
 
     def rows(self, where: str, *parameters: Any) -> Rows:
         """Raw descriptors, with what searching needs to know of their tracklets."""
-        query = f"""SELECT t.id, t.camera_id, t.flaws, t.started_at, t.started_at + coalesce(t.end - t.start, 0), d.vector
-            FROM tracklets t JOIN descriptors d ON d.tracklet_id = t.id WHERE {where}"""
+        query = f"""SELECT t.id, t.camera_id, t.flaws, t.started_at, t.started_at + coalesce(t.end - t.start, 0),
+            d.vector FROM tracklets t JOIN descriptors d ON d.tracklet_id = t.id WHERE {where}"""
         found = self.db.execute(query, parameters).fetchall()
         facts = np.array([row[:5] for row in found], float).reshape(-1, 5).T
         ids, cameras, flaws = facts[:3].astype(np.int64)

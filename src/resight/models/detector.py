@@ -10,7 +10,7 @@ from resight.errors import ResightError
 
 
 class PersonDetector(nn.Module):
-    """(1, H, W, 3) RGB uint8 -> (queries, 5): centre x, centre y, width and height as shares of the image, and score."""
+    """(1, H, W, 3) RGB uint8 -> (queries, 5): centre x and y, width and height as shares of the image; score."""
 
     mean: Tensor
     std: Tensor

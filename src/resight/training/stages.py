@@ -30,6 +30,10 @@ def stage_recipes(recipe: Recipe) -> list[Recipe]:
     return [first] if first == second else [first, second]
 
 
+def checkpoint_name(stage: Recipe, data: TrainingSet) -> str:
+    return f"{digest(stage.model_dump(), data.fingerprint)}.safetensors"
+
+
 @dataclass
 class Stages:
     data: TrainingSet
@@ -72,8 +76,8 @@ class Stages:
         return objective_for(network, recipe, data)
 
     def _fit(self, title: str, objective: Objective) -> Objective:
-        name = digest(objective.recipe.model_dump(), self.data.fingerprint)
-        self.losses[title] = fit(objective, self.checkpoints / f"{name}.safetensors", title, self.accelerator)
+        checkpoint = self.checkpoints / checkpoint_name(objective.recipe, self.data)
+        self.losses[title] = fit(objective, checkpoint, title, self.accelerator)
         return objective
 
     def _pruned(self, scorer: FCFNet | None, percent: int | None) -> TrainingSet:

@@ -60,7 +60,7 @@ def draw_person(person: int, camera: str, step: int) -> Pixels:
 
 
 def write_scene(folder: Path) -> Iterator[tuple[Path, datetime]]:
-    """Write CAMERA/TRACKLET/frames, and yield each tracklet's folder and time. The last figure stays at the entrance."""
+    """Write CAMERA/TRACKLET/frames, and yield each one's folder and time. The last figure stays at the entrance."""
     for stop, camera in enumerate(CAMERAS):
         for person in range(len(OUTFITS) - bool(stop)):
             tracklet = folder / camera / f"t{person + 1}"

@@ -77,7 +77,7 @@ def _walk(path: Path, seen: set[Path]) -> Iterator[Source | Path]:
         yield path
     elif benchmark := find_benchmark(path):
         layout, root = benchmark
-        for t in layout.read(root, 0).tracklets:
+        for t in layout.read(root, "all").tracklets:
             key = os.path.splitext(os.path.basename(t.images[0]))[0]
             yield Source("crops", t.source or os.path.dirname(t.images[0]), t.images, t.camera, key=key)
     else:

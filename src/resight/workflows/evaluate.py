@@ -10,7 +10,7 @@ import numpy as np
 from resight.datasets import Dataset, Protocol, Split, load_dataset
 from resight.datasets.records import mark_of
 from resight.embedding.config import ModelConfig, find_model, read_config
-from resight.embedding.embedder import Embedder, load_model
+from resight.embedding.embedder import Embedder, Precision, load_model
 from resight.evaluation.calibration import calibrated
 from resight.evaluation.metrics import Scores, match_ranks
 from resight.evaluation.scoring import distance_rows
@@ -99,10 +99,11 @@ def evaluate(
 ) -> Evaluation:
     """Score a model, by default on its own split's test people, or on everyone if it never saw the dataset."""
     config = model.config if isinstance(model, Embedder) else read_config(find_model(model))
-    data = load_dataset(dataset, _own_split(dataset, config) if split is None else split)
-    name, chosen = data.protocol(protocol)
-    precision = "int8" if config.policy.startswith("spread") else "float"  # the papers' recipes are scored in float
-    embedder = model if isinstance(model, Embedder) else load_model(model, precision=precision)  # type: ignore[arg-type]
+    own_split, own_protocol = _trained_under(dataset, config)
+    data = load_dataset(dataset, own_split if split is None else split, protocol or own_protocol)
+    name, chosen = data.protocol()
+    precision: Precision = "int8" if config.policy.startswith("spread") else "float"  # as the papers' are scored
+    embedder = model if isinstance(model, Embedder) else load_model(model, precision=precision)
     embedded = embed_protocol(embedder, chosen)
     scores = embedded.scores(rerank)
     return Evaluation(
@@ -121,7 +122,7 @@ def evaluate(
 
 
 def embed_protocol(model: Embedder, protocol: Protocol) -> Embedded:
-    """Each tracklet once, except that under `consecutive` a long one shows its first frames as a query, else its last."""
+    """Each tracklet once. Under `consecutive`, a long one shows its first frames as a query, else its last."""
     ordered = model.config.policy.startswith("consecutive")
     keys = [(t, False) for t in protocol.queries] + [
         (t, ordered and t.frames > model.config.frames_kept) for t in protocol.gallery
@@ -137,11 +138,14 @@ def embed_protocol(model: Embedder, protocol: Protocol) -> Embedded:
     return Embedded(protocol, views[: len(protocol.queries)], views[len(protocol.queries) :])
 
 
-def _own_split(path: StrPath, config: ModelConfig) -> Split:
+def _trained_under(path: StrPath, config: ModelConfig) -> tuple[Split, str | None]:
+    """The split and protocol under which the model last trained on this dataset."""
     everyone = load_dataset(path, "all")
     marks = {mark_of(t) for t in everyone.train}
-    splits = [t.split for t in config.trained_on if not marks.isdisjoint(t.marks.split())]
-    return splits[-1] if splits and isinstance(splits[-1], int) and splits[-1] < everyone.splits else "all"
+    for run in reversed(config.trained_on):
+        if isinstance(run.split, int) and run.split < everyone.splits and not marks.isdisjoint(run.marks.split()):
+            return run.split, run.protocol if run.protocol in everyone.protocols else None
+    return "all" if everyone.splits > 1 else 0, None
 
 
 def _overlap(data: Dataset, protocol: Protocol, config: ModelConfig) -> str | None:

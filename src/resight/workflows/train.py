@@ -39,25 +39,29 @@ def train(
     *,
     recipe: StrPath | None = None,
     split: Split = 0,
+    protocol: str | None = None,
     start_from: StrPath | None = None,
     changes: Sequence[str] = (),
 ) -> Path:
     """Train a model into the folder `out`, or resume the same run there.
 
     `recipe` is a built-in name or a TOML file ("fcfnet", or "fine-tune" with `start_from`).
-    Each of `changes` is KEY=VALUE. Returns the model's folder.
+    Each of `changes` is KEY=VALUE. `protocol` matters only where it has its own splits. Returns the model's folder.
     """
     parent = None if start_from is None else find_model(start_from)
     settings = load_recipe(recipe or ("fine-tune" if parent else "fcfnet"), changes)
     if parent:
         settings = _inheriting(settings, read_config(parent), changes)
-    return train_recipe(load_dataset(dataset, split), Path(out), settings, parent)
+    return train_recipe(load_dataset(dataset, split, protocol), Path(out), settings, parent)
 
 
 def train_recipe(
     dataset: Dataset, out: Path, recipe: Recipe, parent: Path | None = None, shared: Path | None = None
 ) -> Path:
-    """Checkpoints go to `shared`, where other runs reuse their stages; else into `out`, until the run ends."""
+    """Checkpoints go into `out` until the run ends.
+
+    A study's runs keep theirs in `shared`, to reuse each other's stages, and skip the graphs: torch runs them.
+    """
     recipe = recipe.fitted_to(dataset)
     _announce(dataset, recipe)
     if isinstance(recipe.model, FCFNetSettings) and recipe.model.has_own_fusion:
@@ -78,7 +82,7 @@ def train_recipe(
         if accelerator.is_main_process:
             log.info("Exporting the model.")
             plot_losses(stages.losses, out / "loss.png")
-            _export(model, dataset, data, recipe, inherited.trained_on if inherited else [], out)
+            _export(model, dataset, data, recipe, inherited.trained_on if inherited else [], out, graphs=not shared)
             shutil.rmtree(out / "checkpoints", ignore_errors=True)
     return out
 
@@ -91,9 +95,7 @@ def _inheriting(recipe: Recipe, parent: ModelConfig, changes: Sequence[str]) -> 
         and architecture.has_own_fusion
         and (getattr(recipe.model, "fusion", None) != architecture.fusion)
     ):
-        raise ResightError(
-            f"That model's fusion is code, '{architecture.fusion}'. If you trust it, add --set fusion={architecture.fusion}"
-        )
+        raise ResightError(f"That model's fusion is code. If you trust it, add --set fusion={architecture.fusion}")
     if architecture.family != recipe.model.family:
         raise ResightError(f"That model is an {architecture.family}: add --recipe {architecture.family}.")
     fixed = {"model": architecture.model_dump(), "policy": parent.policy, "prune": parent.prune}
@@ -137,17 +139,31 @@ def _check_exportable(recipe: Recipe) -> None:
 
 
 def _export(
-    model: Model, dataset: Dataset, data: TrainingSet, recipe: Recipe, inherited: list[TrainedOn], out: Path
+    model: Model,
+    dataset: Dataset,
+    data: TrainingSet,
+    recipe: Recipe,
+    inherited: list[TrainedOn],
+    out: Path,
+    graphs: bool,
 ) -> None:
     marks = " ".join(sorted({mark_of(tracklet) for tracklet in dataset.train}))
-    own = TrainedOn(dataset=dataset.name, split=dataset.split, people=data.people, terms=dataset.terms, marks=marks)
+    protocol, rules = dataset.protocol()
+    own = TrainedOn(
+        dataset=dataset.name,
+        split=dataset.split,
+        protocol=protocol if rules.own_split else None,
+        people=data.people,
+        terms=dataset.terms,
+        marks=marks,
+    )
     trained_on, name = [*inherited, own], out.resolve().name
     threshold = recipe.threshold or _threshold(model.cpu().eval(), data, recipe.frames)
     write_text(out / CARD, model_card(name, recipe, trained_on))
     write_folder(
         out,
         model,
-        data.pixels[evenly(range(len(data.pixels)), QUANTISATION_CROPS)],
+        data.pixels[evenly(range(len(data.pixels)), QUANTISATION_CROPS)] if graphs else None,
         recipe.compact,
         name=name,
         policy=recipe.policy,
