@@ -36,12 +36,12 @@ def write_video(path, frames, rate=10, codec="libx264", container=None, times=No
     with av.open(str(path), "w", container) as output:
         options = {"libx264": {"crf": "16", "preset": "ultrafast"}, "libx265": {"x265-params": "log-level=none"}}
         stream = output.add_stream(codec, rate=rate, options=options.get(codec, {"qmax": "2"}))
-        stream.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
+        stream.cctx.pix_fmt = "yuvj420p" if codec == "mjpeg" else "yuv420p"
         if times is not None:
             stream.codec_context.time_base = Fraction(1, 1000)
         for number, pixels in enumerate(frames):
             if number == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                stream.cctx.height, stream.cctx.width = pixels.shape[:2]
                 if prepare:
                     prepare(stream)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels))

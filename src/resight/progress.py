@@ -10,6 +10,10 @@ log = logging.getLogger("resight")
 SECONDS_BETWEEN_LINES = 30
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
 @contextmanager
 def progress(title: str, total: float, done: float = 0) -> Iterator[Callable[[float], None]]:
     """Yield a function that advances a bar with the time left. Without a terminal, log a line now and then."""

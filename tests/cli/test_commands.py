@@ -53,7 +53,7 @@ def test_confirmed_people_export_as_a_dataset(cli, site):
     [
         ["list", "nowhere"],
         ["index", "g", "nowhere"],
-        ["evaluate", "."],
+        ["evaluate", "crops"],
         ["search", "site.gallery", "99"],
         ["export", "site.gallery"],
     ],

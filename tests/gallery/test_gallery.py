@@ -5,6 +5,7 @@ import subprocess
 import sys
 from datetime import timedelta
 
+import faiss
 import numpy as np
 import pytest
 from helpers import people_vectors, save_frames, walk
@@ -31,7 +32,7 @@ def test_add_and_search_from_python():
             for n in range(3)
         ]
         hits = gallery.search(added[1].id, cameras=["yard"], top=2)
-        assert [(hit.tracklet.key, hit.match) for hit in hits][0] == ("track-1", True) and not hits[1].match
+        assert hits[0].tracklet.key == "track-1" and [hit.match for hit in hits] == [True, False]
         assert gallery.search(walk(2, "entrance"))[0].tracklet.key == "track-2"
         assert gallery.tracklets() == added
 
@@ -146,17 +147,12 @@ def test_a_large_gallery_uses_an_index_and_rebuilds_a_damaged_one(tmp_path, monk
 
 def test_forget_leaves_no_bytes_behind_and_indexing_does_not_undo_it(site, crops, cli, monkeypatch):
     monkeypatch.setattr(vector_index, "EXACT_UP_TO", 2)
-    monkeypatch.setattr(vector_index, "DIMENSIONS", 512)
     with Gallery(site) as watching:  # a second connection keeps the journal from being removed on close
         watching.search(1)
-        lists = watching._current().index.index.invlists
-        import faiss
-
-        ids, codes = faiss.rev_swig_ptr(lists.get_ids(0), 8), faiss.rev_swig_ptr(lists.get_codes(0), 8 * 512)
-        secrets = [
-            codes.reshape(8, -1)[list(ids).index(1)].tobytes(),
-            watching.store.rows("t.id = 1").vectors.tobytes()[:64],
-        ]
+        # The index interleaves its tracklets' codes, so the block that holds this one's stands for them.
+        lists = watching._current().index.codes.invlists
+        codes = faiss.rev_swig_ptr(lists.get_codes(0), 2048).tobytes()
+        secrets = [codes, watching.store.rows("t.id = 1").vectors.tobytes()[:64]]
         secrets += [jpeg[start : start + 48] for jpeg in watching.store.crops(1) for start in (700, 1500, 2300)]
 
         def present():

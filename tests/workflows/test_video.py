@@ -25,7 +25,7 @@ def test_two_videos_and_a_photo_give_ranked_sightings(tmp_path, cli, detector):
     results = cli("find", "photo.png", *videos, "--pick", 2, "--json", "--keep", "g").json["results"]
     assert [(r["camera"], r["match"], r["frames"]) for r in results] == [("hall", True, 40), ("gate", False, 40)]
     assert results[0]["started_at"].startswith("2026-03-14T09:10:00")
-    assert "gate: 1 videos" in (tmp_path / "resight-report.html").read_text()
+    assert "gate: 1 tracklet; 1 video" in (tmp_path / "resight-report.html").read_text()
     assert cli("search", "g", videos[0], "--at", "0:02", "--json").json["results"][0]["camera"] == "gate"
 
 
@@ -142,7 +142,7 @@ def test_dry_run_and_time_limits_decode_nothing(tmp_path, cli, detector):
     for hour in (9, 10):
         crossing(tmp_path / "videos" / f"ch1_20260314{hour:02}0000.mp4", hour % 2, seconds=2)
     plan = cli("index", "g", "videos", "--dry-run").out
-    assert "ch1: 2 videos" in plan and "1 gaps" in plan and "Expected time" in plan
+    assert "ch1: 2 videos" in plan and "1 gap" in plan and "Expected time" in plan
     assert not detector.calls and not (tmp_path / "g").exists()
     cli("index", "g", "videos", "--after", "2026-03-14 09:30")
     assert [t["started_at"][11:16] for t in cli("list", "g", "--json").json] == ["10:00"]

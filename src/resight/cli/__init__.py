@@ -39,3 +39,5 @@ def main(arguments: list[str] | None = None) -> None:
     except (ResightError, OSError, sqlite3.DatabaseError) as error:
         print(f"resight: {error}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        log.handlers, log.propagate = [], True

@@ -106,6 +106,7 @@ def index(
     fps: Fps = None,
     model: Model = None,
     detector: Detector = None,
+    cluster: Annotated[str | None, Option(metavar="ADDRESS", help="Spread videos over a Dask cluster.")] = None,
 ) -> None:
     """Add videos or crops to a gallery. Run it again to resume."""
     from resight.workflows.index import index as run_index
@@ -128,6 +129,7 @@ def index(
         fps=fps,
         model=model,
         detector=detector,
+        cluster=cluster,
     )
     counts = {"sources were indexed before": done.known, "videos lie outside the times asked for": len(done.skipped)}
     counts["could not be read whole"] = len(done.problems)
@@ -187,7 +189,7 @@ def _show(answer: "Answer", json: bool, csv: bool, report: Path | None) -> None:
     if report:
         answer.write_report(report)
     if json:
-        print_json({"results": [hit.to_json() for hit in answer.hits], "left_out": answer.left_out})
+        print_json(answer.to_json())
     elif csv:
         sys.stdout.write(as_csv(answer.hits))
     else:

@@ -102,7 +102,7 @@ def match_ranks(
     asked_in, held_in, _ = _codes(query_cameras, gallery_cameras)
     if (len(asked), len(held)) != (len(asked_in), len(held_in)):
         raise ResightError("There must be one camera for each id.")
-    counted, ranks = held != junk, []
+    counted, ranks = held != junk, list[NDArray[np.intp]]()
     for row, person, camera in zip(rows, asked, asked_in, strict=True):
         if np.isnan(row.min(initial=0)):
             raise ResightError(f"The distances of query {len(ranks)} hold NaN.")

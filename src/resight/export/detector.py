@@ -50,13 +50,13 @@ def _collage(seed: int, height: int, width: int) -> Pixels:
     photo = read_image(str(get_sample_data("grace_hopper.jpg", asfileobj=False)))
     scene = np.full((height, width, 3), 128.0)
     for side in np.geomspace(height, 4, 120).astype(int):
-        top, left = rng.integers(height), rng.integers(width)
+        top, left = int(rng.integers(height)), int(rng.integers(width))
         scene[top : top + side, left : left + int(side * rng.uniform(0.2, 2))] = rng.uniform(20, 235) + rng.normal(
             0, 25, 3
         )
     for column in range(3):
         across = int(width / 3 * rng.uniform(0.4, 0.95))
         down = min(height, across * 6 // 5)
-        top, left = rng.integers(height - down + 1), column * width // 3
+        top, left = int(rng.integers(height - down + 1)), column * width // 3
         scene[top : top + down, left : left + across] = resize(photo, down, across) * rng.uniform(0.6, 1.2)
     return np.asarray((scene + rng.normal(0, 3, scene.shape)).clip(0, 255), np.uint8)

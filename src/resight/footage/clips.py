@@ -26,19 +26,20 @@ def write_clip(source: str, rows: Boxes, target: Path | IO[bytes]) -> None:
     with Video(source, rate) as video, av.open(target, "w", "mp4") as output:
         stream = output.add_stream("libx264", options={"preset": "veryfast", "crf": "24"})
         assert isinstance(stream, av.VideoStream)
-        stream.codec_context.time_base, last = TICK, -1
+        canvas, last = stream.cctx, -1
+        canvas.time_base = TICK
         for picture in video.pictures_from(start):
             if picture.time > end:
                 break
             width, height = picture.size
             if last < 0:
                 scale = min(1, SIDE / max(width * picture.stretch, height))
-                stream.width, stream.height = (
+                canvas.width, canvas.height = (
                     2 * round(side * scale / 2) for side in (width * picture.stretch, height)
                 )
             box = np.array([np.interp(picture.time, rows[:, 1], column) for column in rows.T[2:]])
-            shown = [(box * ([stream.width / width, stream.height / height] * 2)).tolist()]
-            pixels = resize(picture.pixels, stream.height, stream.width)
+            shown = [(box * ([canvas.width / width, canvas.height / height] * 2)).tolist()]
+            pixels = resize(picture.pixels, canvas.height, canvas.width)
             frame = av.VideoFrame.from_ndarray(
                 with_boxes(pixels, shown * bool(rows[0, 1] <= picture.time <= rows[-1, 1]))
             )

@@ -10,11 +10,11 @@ from resight.evaluation.vectors import Vectors
 from resight.footage.boxes import Boxes, clipped, cut, overlaps
 from resight.footage.detector import SURE, Detector
 from resight.footage.mot import NO_ID
-from resight.footage.stretches import Piece, Resume, Shot, best_shots
+from resight.footage.stretches import Piece, Resume, best_shots
 from resight.footage.tracker import Sight, Track, follow, has_moved
 from resight.footage.video import Picture
 from resight.footage.watcher import Watcher, is_unchanging
-from resight.frames.images import CROP_SIDE, shrink
+from resight.frames.images import CROP_SIDE, Shot, shrink, to_jpeg
 
 FIXTURE_AFTER = 10  # seconds: for less, a person can hold still
 LONGEST_GIVEN_GAP = 10  # seconds: the user's id starts a new tracklet after a longer absence
@@ -50,7 +50,7 @@ class Detected:
                 fixture = fixture and is_unchanging(
                     np.median(rows[:, 2:], axis=0), self._watcher.thumbnails, self._size
                 )
-                pieces.append(Piece(rows, _shots(track.sights, self._model), fixture=fixture))
+                pieces.append(_piece(rows, track.sights, self._model, fixture=fixture))
         self._begin(self.state())  # exactly as a resumed run starts
         return pieces
 
@@ -96,14 +96,12 @@ class Given:
 
     def finish(self, unbroken_for: float) -> list[Piece]:
         model = self._model
-        pieces = [
-            Piece(track.rows, _shots(track.sights, model)) for track in follow(self._looks, model.config.threshold)
-        ]
+        pieces = [_piece(track.rows, track.sights, model) for track in follow(self._looks, model.config.threshold)]
         for track, listed in self._rows.items():
             rows = np.array(listed)
             for run in np.split(rows, np.flatnonzero(np.diff(rows[:, 1]) > LONGEST_GIVEN_GAP) + 1):
                 sights = [sight for sight in self._sights[track] if run[0, 0] <= sight.row[0] <= run[-1, 0]]
-                pieces.append(Piece(run, _shots(sights, model), str(track)))
+                pieces.append(_piece(run, sights, model, str(track)))
         for held in (self._looks, self._rows, self._sights):
             held.clear()
         return pieces
@@ -136,5 +134,7 @@ def _sights(picture: Picture, boxes: Boxes, count: int, model: Embedder | None) 
     ]
 
 
-def _shots(sights: list[Sight], model: Embedder) -> list[Shot]:
-    return best_shots([Shot(sight.row[1], sight.merit, sight.crop) for sight in sights], model.config.frames_kept)
+def _piece(rows: Boxes, sights: list[Sight], model: Embedder, key: str | None = None, fixture: bool = False) -> Piece:
+    best = best_shots([sight.row[1] for sight in sights], [sight.merit for sight in sights], model.config.frames_kept)
+    shots = [Shot(sights[i].row[1], sights[i].merit, to_jpeg(sights[i].crop)) for i in best]
+    return Piece.of(rows, shots, model, key, fixture)

@@ -20,7 +20,7 @@ def read_mot(path: Path) -> Boxes:
         raise ResightError(f"{path} is over the limit of {MAX_BYTES // 10**9} GB for a box file.")
     try:
         with path.open(encoding="utf-8-sig") as lines:
-            rows = np.fromiter(_rows(lines, path), np.dtype((float, 7)))
+            rows = np.asarray(np.fromiter(_rows(lines, path), np.dtype((float, 7))), float)
     except UnicodeDecodeError:
         raise ResightError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
     rows = rows[np.argsort(rows[:, 0], kind="stable")]

@@ -16,15 +16,15 @@ SPELLINGS = [
     for spelling in (
         rf"(?<!\d){_DATE}/(?P<H>[0-2]\d)/(?P<camera>[^/]*[a-z][^/]*)/(?P<M>[0-5]\d)\.(?P<S>[0-5]\d)$",  # Frigate
         rf"(?<!\d){_DATE}(?:[-_ T.]|--| - | at )?{_TIME}(?!\d){_ZONE}(?=[^/]*$)",  # all in the name
+        rf"(?<!\d){_DATE}/(?:[^/]*/)*(?=\d\d[-_.]\d\d[-_.]\d\d){_TIME}(?!\d){_ZONE}(?=[^/]*$)",  # Dahua
         rf"(?<!\d){_DATE}/(?:[^/]*/)*?(?:[^/]*?[-_ ])??{_TIME}(?!\d){_ZONE}(?=[^/]*$)",  # the date in a folder
         rf"(?<!\d){_DATE}(?:[-_ T]|/(?:[^/]*/)*?(?:[^/]*[a-z]\d*[-_ ])?)(?P<H>[0-2]\d)h?$",  # hourly files
         r"(?<!\d)(?P<s>1[3-9]\d{8})(?:\d{3})?(?!\d)(?=[^/]*$)",  # Unix time
     )
 ]
 CHANNEL = re.compile(r"(?<![a-z])(?:ch|channel|cam|camera)[-_ ]?\d{1,3}(?!\d)", re.IGNORECASE)
-ANY_TIME = re.compile(
-    r"(?:20\d\d[-_.]?\d\d[-_.]?\d\d|\d\d?[-_.]\d\d?[-_.](?:20)?\d\d|\d{10})(?:T?[-_ .:\d]+)?(?:Z|[ap]m)?", re.I
-)
+_OTHER_DATE = r"(?<!\d)(?<!\d\.)\d\d?[-_.]\d\d?[-_.](?:20)?\d\d(?!\.?\d)"  # but no part of an IP address
+ANY_TIME = re.compile(rf"(?:20\d\d[-_.]?\d\d[-_.]?\d\d|{_OTHER_DATE}|\d{{10}})(?:T?[-_ .:\d]+)?(?:Z|[ap]m)?", re.I)
 NO_NAME = re.compile(
     r"(?:(?:rec|record|recording|video|vid|clip|file|part|seg|segment|img|mov|dav)s?)?[\d\W_hms]*", re.I
 )

@@ -1,14 +1,17 @@
 """A video as a stream of short stretches, each with its tracks. Memory never depends on the video's length."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from resight.embedding.embedder import Embedder
 from resight.embedding.policy import best_in_spans
+from resight.evaluation.vectors import Vectors
 from resight.footage.boxes import Boxes
 from resight.footage.video import Picture, Video
-from resight.frames.images import Pixels
+from resight.frames.flaws import flaws_of
+from resight.frames.images import Shot, from_jpeg
 
 STRETCH = 30  # seconds
 KEY_INTERVAL = 0.29  # seconds between looks, at the least
@@ -16,19 +19,22 @@ KEY_INTERVAL = 0.29  # seconds between looks, at the least
 Resume = dict[str, Any]  # plain JSON, with no pixels
 
 
-class Shot(NamedTuple):
-    time: float
-    merit: float
-    pixels: Pixels
-
-
 class Piece(NamedTuple):
-    """A track within one stretch."""
+    """A track within one stretch. Its descriptor comes from the very crops that are stored."""
 
     rows: Boxes
     shots: list[Shot]
+    vector: Vectors
+    flaws: int
     key: str | None = None
     fixture: bool = False
+
+    @classmethod
+    def of(
+        cls, rows: Boxes, shots: list[Shot], model: Embedder, key: str | None = None, fixture: bool = False
+    ) -> "Piece":
+        pixels = [from_jpeg(shot.jpeg) for shot in shots]
+        return cls(rows, shots, model.describe([pixels])[0].vector, flaws_of(pixels), key, fixture)
 
 
 class Stretch(NamedTuple):
@@ -74,8 +80,7 @@ def stretches(video: Video, finder: Finder, resume: Resume) -> Iterator[Stretch]
         )
 
 
-def best_shots(shots: list[Shot], count: int) -> list[Shot]:
+def best_shots(times: Sequence[float], merits: Sequence[float], count: int) -> list[int]:
     """A good crop from each span of time. Poor ones, such as those with someone else in them, only as a last resort."""
-    best = max(shot.merit for shot in shots)
-    good = [shot for shot in shots if shot.merit >= 0.5 * best]
-    return [good[i] for i in best_in_spans([shot.merit for shot in good], [shot.time for shot in good], count)]
+    good = np.flatnonzero(np.array(merits) >= 0.5 * max(merits)).tolist()
+    return [good[i] for i in best_in_spans([merits[i] for i in good], [times[i] for i in good], count)]

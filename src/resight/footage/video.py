@@ -1,5 +1,6 @@
 """Streaming a local video file, upright and with its true times."""
 
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -20,6 +21,8 @@ BARE_STREAMS = ("h264", "hevc", "mjpeg", "jpeg_pipe")
 FORMATS = (*BARE_STREAMS, "mov", "matroska", "avi", "mpegts", "mpeg", "mpegvideo", "m4v", "asf", "flv", "dhav")
 UNSTATED_RATE = 1201  # what a bare stream reports back if it has no rate of its own
 GAP_SECONDS = 2
+
+warnings.filterwarnings("ignore", "The demuxer did not use")  # only bare streams take the option "framerate"
 
 
 @dataclass
@@ -72,17 +75,17 @@ class Video:
         self.path, self.damaged = Path(path).resolve(), False
         options = {"protocol_whitelist": "file", "format_whitelist": ",".join(FORMATS), "framerate": str(UNSTATED_RATE)}
         try:
-            self._container = av.open(f"file:{self.path}", container_options=options, metadata_errors="replace")
+            self._container = av.open(f"file:{self.path}", container_options=options)
         except av.FFmpegError as error:
             raise ResightError(f"{path} is damaged, or is not a video that can be read.") from error
         streams = [s for s in self._container.streams.video if not s.disposition & av.stream.Disposition.attached_pic]
-        if not streams or streams[0].codec_context is None:
+        if not streams or streams[0].cctx is None:
             self._container.close()
             raise ResightError(f"{path} holds no video that can be decoded.")
-        self._stream = max(streams, key=lambda stream: stream.width * stream.height)
-        self._stream.thread_type = "AUTO"
+        self._stream = max(streams, key=lambda stream: stream.cctx.width * stream.cctx.height)
+        self._stream.cctx.thread_type = "AUTO"
         self._bare = self._container.format.name in BARE_STREAMS
-        stated = self._stream.codec_context.framerate if self._bare else self._stream.guessed_rate
+        stated = self._stream.cctx.framerate if self._bare else self._stream.guessed_rate
         self.rate = float(stated) if stated and stated < UNSTATED_RATE / 2 else rate
 
     def __enter__(self) -> Self:

@@ -18,7 +18,8 @@ def optical_flow(luma: Floats) -> Floats:
     """(T, H, W) brightness in [0, 1] -> (T, H, W, 2) pixels moved right and down. The first frame has none."""
 
     def smooth(values: Floats) -> Floats:
-        return correlate1d(correlate1d(values, WINDOW, axis=1, mode="nearest"), WINDOW, axis=2, mode="nearest")
+        down = correlate1d(values, WINDOW, axis=1, mode="nearest")
+        return np.asarray(correlate1d(down, WINDOW, axis=2, mode="nearest"))
 
     middle, dt = (luma[1:] + luma[:-1]) / 2, luma[1:] - luma[:-1]
     dy, dx = (correlate1d(middle, DERIVATIVE, axis=axis, mode="nearest") for axis in (1, 2))
@@ -31,7 +32,7 @@ def optical_flow(luma: Floats) -> Floats:
 
 def yuv_and_flow(frames: Pixels) -> Floats:
     """(T, H, W, 3) consecutive RGB frames -> (T, H, W, 5)."""
-    yuv = (frames.astype(np.float32) / 255) @ RGB_TO_YUV.T
+    yuv = np.asarray(frames.astype(np.float32) @ RGB_TO_YUV.T / 255, np.float32)
     flow = np.clip(optical_flow(yuv[..., 0]) / MAX_FLOW, -1, 1)
     mean, deviation = (f(yuv, axis=(1, 2), keepdims=True, dtype=np.float64) for f in (np.mean, np.std))
     return np.concatenate([(yuv - mean) / (deviation + 1e-6), flow], axis=-1, dtype=np.float32)

@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Sequence
-from typing import IO
+from typing import IO, NamedTuple
 
 import numpy as np
 import pillow_heif
@@ -23,6 +23,14 @@ MAX_PIXELS = 120_000_000
 CROP_SIDE = 256  # the longest side of a crop that is kept
 
 pillow_heif.register_heif_opener()
+
+
+class Shot(NamedTuple):
+    """A crop that is worth keeping."""
+
+    time: float
+    merit: float
+    jpeg: bytes
 
 
 def is_image(path: StrPath) -> bool:

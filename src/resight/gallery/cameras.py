@@ -18,7 +18,7 @@ def tidy(name: object) -> str:
 
 def camera_names(store: Store) -> list[str]:
     return store.column(
-        """SELECT name FROM cameras c WHERE id IN (SELECT camera_id FROM sources)
+        """SELECT name FROM cameras c WHERE EXISTS (SELECT 1 FROM sources WHERE camera_id = c.id)
         OR EXISTS (SELECT 1 FROM tracklets WHERE camera_id = c.id) ORDER BY name"""
     )
 
@@ -38,18 +38,20 @@ def sample_of(store: Store, camera: int, size: int = SAMPLE) -> Rows:
     return store.rows("t.camera_id = ? AND t.fixture = 0 ORDER BY t.lot LIMIT ?", camera, size)
 
 
-def refresh(store: Store, cameras: Iterable[int]) -> None:
-    """Work the cameras' statistics out again. Every transaction that changes their tracklets ends with this."""
+def refresh(store: Store, cameras: Iterable[int], added: int | None = None) -> None:
+    """Work the cameras' statistics out again. Every transaction that changes their tracklets ends with this.
+
+    If the only change is that the tracklet `added` came, it matters only if it falls into its camera's sample.
+    """
+    sampled = "SELECT id FROM tracklets WHERE camera_id = ? AND fixture = 0 ORDER BY lot LIMIT ?"
     for camera in set(cameras):
-        sample = sample_of(store, camera).vectors
-        if len(sample):
+        if added and not store.value(f"SELECT 1 FROM ({sampled}) WHERE id = ?", camera, SAMPLE, added):
+            continue
+        if len(sample := sample_of(store, camera).vectors):
             found = camera_statistics(sample, store.config.threshold)
-            count = store.value("SELECT count(*) FROM tracklets WHERE camera_id = ? AND fixture = 0", camera)
-            store.update(
-                "cameras", camera, mean=found.mean.astype("<f4").tobytes(), people=found.people, tracklets=count
-            )
+            store.update("cameras", camera, mean=found.mean.astype("<f4").tobytes(), people=found.people)
         else:
-            store.update("cameras", camera, mean=None, people=0, tracklets=0)
+            store.update("cameras", camera, mean=None, people=0)
     store.db.execute("UPDATE state SET changes = changes + 1")
 
 

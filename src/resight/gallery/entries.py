@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,16 +13,10 @@ from resight.embedding.policy import evenly
 from resight.errors import ResightError
 from resight.evaluation.vectors import Vectors
 from resight.frames.flaws import flaws_of
-from resight.frames.images import CROP_SIDE, load, shrink, to_jpeg
+from resight.frames.images import CROP_SIDE, Shot, load, shrink, to_jpeg
 from resight.gallery.store import Store
 
 MAX_CROPS = 128
-
-
-class Crop(NamedTuple):
-    time: float
-    merit: float
-    jpeg: bytes
 
 
 @dataclass(frozen=True)
@@ -32,12 +26,12 @@ class Entry:
     model: str  # the id of the one that made `vector`
     vector: Vectors
     flaws: int = 0
-    crops: Sequence[Crop] = ()
+    crops: Sequence[Shot] = ()
 
     @classmethod
     def of(cls, model: str, found: Description) -> "Entry":
         pixels = [load(frame) for frame in evenly(found.frames, MAX_CROPS)]
-        crops = [Crop(i, 1, to_jpeg(shrink(crop, CROP_SIDE))) for i, crop in enumerate(pixels)]
+        crops = [Shot(i, 1, to_jpeg(shrink(crop, CROP_SIDE))) for i, crop in enumerate(pixels)]
         return cls(model, found.vector, flaws_of(pixels), crops)
 
 

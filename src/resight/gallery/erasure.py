@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from resight.errors import ResightError
 from resight.gallery import vector_index
@@ -17,6 +18,9 @@ class Erasure:
     tracklets: list[Tracklet]
     staying: list[Tracklet]  # those that match them, and are not erased
     sources: Sequence[int] = ()  # erased whole, so that the rest of an unfinished one is never indexed
+
+    def to_json(self) -> dict[str, Any]:
+        return {"tracklets": [t.to_json() for t in self.tracklets], "staying": [t.to_json() for t in self.staying]}
 
 
 def erase(store: Store, erasure: Erasure) -> None:

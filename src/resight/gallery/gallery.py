@@ -20,7 +20,7 @@ from resight.frames.images import as_clip
 from resight.gallery import cameras as camera_table
 from resight.gallery.entries import Entry, require_model, write_tracklet
 from resight.gallery.erasure import Erasure, erase, scrub
-from resight.gallery.people import Person, group_people, name_people
+from resight.gallery.people import Person, group_people, name_people, tracklets_of
 from resight.gallery.reembed import reembed
 from resight.gallery.reviews import Review, add_review, undo_review
 from resight.gallery.search import Filter, Hit, Snapshot
@@ -90,7 +90,7 @@ class Gallery:
                 at += self.store.value("SELECT clock_shift FROM cameras WHERE id = ?", number)
             columns: dict[str, Any] = {"key": None if key is None else str(key), "started_at": at, "utc_offset": offset}
             tracklet = write_tracklet(self.store, entry, camera_id=number, frames=length, **columns)
-            camera_table.refresh(self.store, [number])
+            camera_table.refresh(self.store, [number], added=tracklet)
             return self.tracklet(tracklet)
 
     def tracklet(self, tracklet: int) -> Tracklet:
@@ -99,6 +99,11 @@ class Gallery:
     def tracklets(self) -> list[Tracklet]:
         """All of them in the order of their ids, fixtures included."""
         return self.store.tracklets()
+
+    def browse(self, where: Filter, offset: int, limit: int) -> list[Tracklet]:
+        """Some of them, in time order."""
+        condition, parameters = where.sql(self.store)
+        return self.store.tracklets(condition, *parameters, limit, offset, order="t.started_at, t.id LIMIT ? OFFSET ?")
 
     def cameras(self) -> list[str]:
         return camera_table.camera_names(self.store)
@@ -180,8 +185,7 @@ class Gallery:
                 raise ResightError(f"Nothing in this gallery was indexed from {path}.")
             going = self.store.tracklets(inside, path, os.path.join(path, ""))
         elif person is not None:
-            if not (going := self.store.tracklets("t.person_id = ?", person)):
-                raise ResightError(f"This gallery has no person {person}. 'resight people' shows the ids.")
+            going = tracklets_of(self.store, person)
         else:
             going = self.store.by_id(sorted(set(tracklets)))
         with self.store.transaction(write=False):

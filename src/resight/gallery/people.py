@@ -1,17 +1,20 @@
 """Grouping tracklets into people, in time and memory that grow about linearly."""
 
 import heapq
+import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from resight.errors import ResightError
 from resight.evaluation.threshold import allowance
 from resight.evaluation.vectors import row_blocks
 from resight.gallery.reviews import Groups, decided_groups
 from resight.gallery.search import Snapshot
 from resight.gallery.store import Rows, Store
+from resight.tracklet import Tracklet
 
 NEIGHBOURS = 12
 LINKED = 32  # tracklets of each group whose scores are averaged
@@ -61,6 +64,19 @@ def name_people(store: Store, groups: list[list[int]]) -> list[Person]:
         moved = [(person.id, t) for person in people for t in person.tracklets if before[t] != person.id]
         store.db.executemany("UPDATE tracklets SET person_id = ? WHERE id = ?", moved)
     return sorted(people)
+
+
+def stored_people(store: Store, offset: int, limit: int) -> list[Person]:
+    """Some of the people, as they were last grouped."""
+    query = """SELECT person_id, json_group_array(id) FROM tracklets WHERE person_id IS NOT NULL
+        GROUP BY person_id LIMIT ? OFFSET ?"""
+    return [Person(person, json.loads(ids)) for person, ids in store.db.execute(query, [limit, offset])]
+
+
+def tracklets_of(store: Store, person: int) -> list[Tracklet]:
+    if not (found := store.tracklets("t.person_id = ?", person)):
+        raise ResightError(f"This gallery has no person {person}. 'resight people' shows the ids.")
+    return found
 
 
 def confirmed_people(store: Store) -> list[list[int]]:

@@ -3,6 +3,7 @@ CREATE TABLE state (
     model TEXT NOT NULL,                     -- the id of the model that made every descriptor
     changes INTEGER NOT NULL DEFAULT 0,      -- goes up with every write that a search can see
     edition INTEGER NOT NULL DEFAULT 0,      -- goes up when descriptors are erased or replaced
+    relabelled INTEGER NOT NULL DEFAULT 0,   -- goes up when a tracklet's camera or time is corrected
     scrubbed INTEGER NOT NULL DEFAULT 0      -- the last edition whose leftovers are gone from the disk
 );
 CREATE TABLE cameras (
@@ -11,7 +12,7 @@ CREATE TABLE cameras (
     clock_shift REAL NOT NULL DEFAULT 0,     -- seconds added to the times that its files state
     mean BLOB,                               -- for calibration
     people REAL NOT NULL DEFAULT 0,
-    tracklets INTEGER NOT NULL DEFAULT 0
+    tracklets INTEGER NOT NULL DEFAULT 0     -- without fixtures; kept by the triggers below
 );
 CREATE TABLE former_names (name TEXT PRIMARY KEY, camera_id INTEGER NOT NULL REFERENCES cameras);
 CREATE TABLE sources (
@@ -29,6 +30,8 @@ CREATE TABLE sources (
     note TEXT
 );
 CREATE INDEX sources_by_path ON sources (path);
+CREATE INDEX sources_by_camera ON sources (camera_id, kind, status);
+CREATE INDEX sources_with_trouble ON sources (id) WHERE status != 'done' OR note IS NOT NULL;
 CREATE TABLE source_files (digest TEXT NOT NULL, source_id INTEGER NOT NULL REFERENCES sources,
     PRIMARY KEY (digest, source_id)) WITHOUT ROWID;
 CREATE TABLE unread (path TEXT PRIMARY KEY, problem TEXT NOT NULL);  -- files that indexing had to pass over
@@ -53,6 +56,18 @@ CREATE INDEX tracklets_by_lot ON tracklets (camera_id, fixture, lot);
 CREATE INDEX tracklets_by_source ON tracklets (source_id, end);
 CREATE INDEX tracklets_by_time ON tracklets (started_at);
 CREATE INDEX tracklets_by_person ON tracklets (person_id);
+CREATE TRIGGER tracklet_added AFTER INSERT ON tracklets WHEN NOT new.fixture BEGIN
+    UPDATE cameras SET tracklets = tracklets + 1 WHERE id = new.camera_id;
+END;
+CREATE TRIGGER tracklet_erased AFTER DELETE ON tracklets WHEN NOT old.fixture BEGIN
+    UPDATE cameras SET tracklets = tracklets - 1 WHERE id = old.camera_id;
+END;
+CREATE TRIGGER tracklet_changed AFTER UPDATE OF camera_id, fixture, started_at ON tracklets BEGIN
+    UPDATE cameras SET tracklets = tracklets - (NOT old.fixture) WHERE id = old.camera_id;
+    UPDATE cameras SET tracklets = tracklets + (NOT new.fixture) WHERE id = new.camera_id;
+    UPDATE state SET relabelled = relabelled + 1
+    WHERE new.camera_id != old.camera_id OR new.started_at IS NOT old.started_at;
+END;
 CREATE TABLE descriptors (
     revision INTEGER PRIMARY KEY AUTOINCREMENT,  -- new whenever the tracklet's descriptor is
     tracklet_id INTEGER NOT NULL UNIQUE REFERENCES tracklets ON DELETE CASCADE,

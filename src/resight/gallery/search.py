@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from resight.errors import ResightError
 from resight.evaluation.calibration import person_weights
@@ -19,6 +20,7 @@ from resight.gallery.vector_index import VectorIndex, current_index
 from resight.tracklet import Tracklet
 
 COHORT = 400  # tracklets from which the spread of strangers' scores is measured
+PROPOSED = 200  # candidates from the index, beyond those asked for, that are scored exactly
 NO_CAMERA = -1
 
 
@@ -59,7 +61,7 @@ class Filter:
 
     def sql(self, store: Store) -> tuple[str, list[Any]]:
         """A condition on the tracklets `t`, and its parameters."""
-        conditions, parameters = ["t.fixture = 0"], list[Any]()
+        conditions, parameters = ["1"], list[Any]()
         if self.cameras:
             conditions.append(f"t.camera_id {IN_LIST}")
             parameters.append(as_json(find_camera(store, name) for name in self.cameras))
@@ -67,6 +69,17 @@ class Filter:
             conditions.append("t.started_at + coalesce(t.end - t.start, 0) >= ? AND t.started_at <= ?")
             parameters += self.window
         return " AND ".join(conditions), parameters
+
+    def mask(self, store: Store, rows: Rows) -> NDArray[np.bool_]:
+        """Which of the rows pass."""
+        passing = np.ones(len(rows.ids), bool)
+        if self.cameras:
+            wanted = np.zeros(store.value("SELECT max(id) FROM cameras") + 1, bool)
+            wanted[[find_camera(store, name) for name in self.cameras]] = True
+            passing &= wanted.take(rows.cameras)
+        if self.timed:
+            passing &= (rows.ends >= self.window[0]) & (rows.begins <= self.window[1])
+        return passing
 
 
 class Snapshot:
@@ -81,7 +94,7 @@ class Snapshot:
             store.rows("0")
         ]
         self._weights = np.concatenate([person_weights(sample.vectors, store.config.threshold) for sample in samples])
-        self._cohort = self.calibrated(Rows(*map(np.concatenate, zip(*samples, strict=True))))
+        self._cohort = self.calibrated(Rows.joined(samples))
         distinct = float(person_weights(self._cohort.vectors, store.config.threshold).sum())
         self._strangers = Strangers.measure(self.scores(self._cohort, self._cohort), self._weights, distinct)
         self._rivals = sum(count for _, _, count in cameras) * float(self._weights.mean()) if cameras else 0
@@ -118,7 +131,7 @@ class Snapshot:
         query = own.take(own.ids == tracklet)._replace(vectors=unit(own.vectors.mean(0, keepdims=True)))
         condition, parameters = where.sql(self.store)
         known = self.store.tracklets(
-            f"t.id {IN_LIST} AND t.id != ? AND {condition}", as_json(members), tracklet, *parameters
+            f"t.id {IN_LIST} AND t.id != ? AND NOT t.fixture AND {condition}", as_json(members), tracklet, *parameters
         )
         rest = self._rank(query, where, top, {*members, *groups.others(tracklet)}, seen_at_once(self.store, members))
         return [*(Hit(t, 1, True, confirmed=True) for t in known), *rest][:top]
@@ -135,14 +148,7 @@ class Snapshot:
         pools = [self.unindexed, *self._proposed(query, where, top + len(hidden))]
         ids = np.concatenate([pool.ids for pool in pools])
         scores = np.concatenate([self.scores(query, pool)[0] for pool in pools]).astype(float)
-        wanted = ~np.isin(ids, list(hidden))
-        if where.cameras:
-            cameras = [find_camera(self.store, name) for name in where.cameras]
-            wanted &= np.concatenate([np.isin(pool.cameras, cameras) for pool in pools])
-        if where.timed:
-            wanted &= np.concatenate(
-                [(pool.ends >= where.window[0]) & (pool.begins <= where.window[1]) for pool in pools]
-            )
+        wanted = np.concatenate([where.mask(self.store, pool) for pool in pools]) & ~np.isin(ids, list(hidden))
         threshold = self.threshold(query)
         ids, scores = ids[wanted], scores[wanted]
         scores = np.where(np.isin(ids, list(others)), np.minimum(scores, threshold), scores)
@@ -153,11 +159,11 @@ class Snapshot:
     def _proposed(self, query: Rows, where: Filter, top: int) -> list[Rows]:
         if self.index is None:
             return []
-        among = None
-        if where.cameras or where.timed:
-            condition, parameters = where.sql(self.store)
-            among = np.array(self.store.column(f"SELECT id FROM tracklets t WHERE {condition}", *parameters), np.int64)
-        ids = self.index.propose(query.vectors, min(4 * top + 200, self.index.index.ntotal), among)[0]
-        return [
-            self.calibrated(self.store.rows(f"t.id {IN_LIST} AND +d.revision <= ?", as_json(ids), self.index.revision))
-        ]
+        masks = [where.mask(self.store, self.index.rows)]
+        if query.flaws[0]:  # the index knows no allowance, so those who share the flaw would crowd out the rest
+            shared = self.index.rows.flaws & query.flaws[0] != 0
+            masks = [masks[0] & shared, masks[0] & ~shared]
+        count = 2 * top + PROPOSED
+        ids = np.hstack([self.index.propose(query.vectors, count, None if m.all() else m)[0] for m in masks])
+        rows = self.store.rows(f"t.id {IN_LIST} AND +d.revision <= ?", as_json(ids), self.index.revision)
+        return [self.calibrated(rows)]

@@ -51,7 +51,7 @@ def recognise(store: Store, source: Source) -> int | None:
     row = store.db.execute("SELECT id, path, stamp FROM sources WHERE digest = ?", [source.digest]).fetchone()
     if row is None:
         return None
-    known, path, stamp = row
+    known, path, stamp = int(row[0]), row[1], row[2]
     still_there = os.path.isdir(path) if source.kind == "crops" else os.path.isfile(path) and stamp_of([path]) == stamp
     if path == source.path or not still_there:
         store.update("sources", row[0], path=source.path, stamp=source.stamp)
@@ -108,21 +108,18 @@ def relabel(store: Store, source: int, camera: str | None, started_at: datetime 
 
 @dataclass(frozen=True)
 class Recording:
-    """How much of a source was looked at."""
+    """How much of a video was looked at."""
 
     camera: str
-    path: str
-    kind: str
     started_at: datetime | None
     seconds: float
-    status: str
-    note: str | None
 
 
 def recordings(store: Store) -> list[Recording]:
-    query = """SELECT name, path, kind, s.started_at + clock_shift, utc_offset, seconds, status, note
-        FROM sources s JOIN cameras c ON c.id = camera_id ORDER BY name, s.started_at, s.id"""
-    return [Recording(*row[:3], wall_clock(*row[3:5]), *row[5:]) for row in store.db.execute(query)]
+    """The videos that are not erased."""
+    query = """SELECT name, s.started_at + clock_shift, utc_offset, seconds FROM cameras c
+        CROSS JOIN sources s ON c.id = camera_id WHERE kind = 'video' AND status != 'erased'"""
+    return [Recording(name, wall_clock(at, offset), seconds) for name, at, offset, seconds in store.db.execute(query)]
 
 
 def video_of(store: Store, tracklet: int) -> str | None:

@@ -30,6 +30,7 @@ class State(NamedTuple):
     model: str
     changes: int
     edition: int
+    relabelled: int
     scrubbed: int
 
 
@@ -45,6 +46,10 @@ class Rows(NamedTuple):
 
     def take(self, chosen: Any) -> "Rows":
         return Rows(*(column[chosen] for column in self))
+
+    @classmethod
+    def joined(cls, pieces: Iterable["Rows"]) -> "Rows":
+        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
 def as_json(ids: Iterable[Any]) -> str:
@@ -140,7 +145,7 @@ class Store:
         )
 
     def state(self) -> State:
-        return State(*self.db.execute("SELECT model, changes, edition, scrubbed FROM state").fetchone())
+        return State(*self.db.execute("SELECT model, changes, edition, relabelled, scrubbed FROM state").fetchone())
 
     def record(self, action: str, **detail: Any) -> None:
         """Add to the audit log, which holds ids and names but never pictures or descriptors."""

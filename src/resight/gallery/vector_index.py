@@ -11,67 +11,81 @@ from numpy.typing import NDArray
 from resight.evaluation.calibration import Calibration
 from resight.evaluation.vectors import Vectors
 from resight.files import replacing
-from resight.gallery.store import Store
-from resight.progress import log
+from resight.gallery.store import Rows, Store
+from resight.progress import progress
 
-EXACT_UP_TO = 20_000  # descriptors outside the index, which are scored exactly
+EXACT_UP_TO = 20_000  # tracklets: a smaller gallery has no index
+TAIL = 4000  # descriptors that may be newer than the index, and are scored exactly
 FILE = "index.npz"
-DIMENSIONS = 192
+CODES, DIMENSIONS = 128, 512  # each code of 4 bits stands for a few dimensions
 TRAINING_ROWS = 30_000
-PROBED = 1 / 4  # of the lists
+CHUNK = 20_000
 
 
 @dataclass
 class VectorIndex:
-    """Calibrated descriptors, cut to their main axes and to 8 bits, in inverted lists under their tracklets' ids."""
+    """Calibrated descriptors at 64 bytes each. A search scans them all: a stranger's best candidates lie anywhere."""
 
-    index: Any
+    codes: Any
     axes: Vectors
-    edition: int
+    rows: Rows  # what filters need, in the order of the codes, with no vectors
+    basis: tuple[int, int]  # the gallery's edition and relabelling, as they were when it was built
     revision: int  # of the last descriptor in it
-    trained_on: int  # how many tracklets the gallery had when the axes and lists were fitted
+    trained_on: int  # how many tracklets the gallery had when the codes were fitted
 
-    def propose(self, queries: Vectors, count: int, among: NDArray[np.int64] | None = None, lists: int = 0) -> Any:
-        """(N, count) tracklet ids, padded with -1. `among` narrows the search, which then looks in every list."""
+    def propose(self, queries: Vectors, count: int, among: NDArray[np.bool_] | None = None, lists: int = 0) -> Any:
+        """(N, count) tracklet ids, padded with -1. `among` is a mask over `rows`; `lists` trades recall for speed."""
         import faiss
 
-        selector = None if among is None else faiss.IDSelectorBatch(among)
-        probed = lists or math.ceil(self.index.nlist * (PROBED if among is None else 1))
-        options = faiss.SearchParametersIVF(nprobe=probed, sel=selector)
-        return self.index.search(queries @ self.axes, count, params=options)[1]
+        bits = None if among is None else np.packbits(among, bitorder="little")
+        selector = None if bits is None else faiss.IDSelectorBitmap(bits)
+        options = faiss.SearchParametersIVF(nprobe=lists or self.codes.nlist, sel=selector)
+        places = self.codes.search(queries @ self.axes, min(count, self.codes.ntotal), params=options)[1]
+        return np.where(places < 0, -1, self.rows.ids[places])
 
 
 def current_index(store: Store, calibration: Calibration, held: VectorIndex | None) -> VectorIndex | None:
     """The index, built, extended or rebuilt as needed; None for a gallery that is searched exactly."""
-    count, edition = store.value("SELECT total(tracklets) FROM cameras"), store.state().edition
+    count, state = int(store.value("SELECT total(tracklets) FROM cameras")), store.state()
     if count <= EXACT_UP_TO:
         return None
-    index = held or _read(store)
-    # By the time a gallery has doubled, its calibration has drifted and its lists are too few.
-    if index is None or index.edition != edition or count > 2 * index.trained_on:
-        log.info("Building the vector index.")
-        index = _fitted(store, calibration, int(count), edition)
-    elif store.value("SELECT count(*) FROM descriptors WHERE revision > ?", index.revision) <= EXACT_UP_TO:
-        return index
+    index, basis = held or _read(store), (state.edition, state.relabelled)
     last = store.value("SELECT max(revision) FROM descriptors")
-    for start in range(index.revision, last, 20_000):
-        rows = store.rows("d.revision > ? AND d.revision <= ? AND t.fixture = 0", start, start + 20_000)
-        index.index.add_with_ids(calibration.apply(rows.vectors, rows.cameras) @ index.axes, rows.ids)
-    index.revision = last
+    # By the time a gallery has doubled, its calibration has drifted and its lists are too few.
+    if index is None or index.basis != basis or count > 2 * index.trained_on or index.revision > last:
+        index = _fitted(store, calibration, count, basis)
+    elif last - index.revision <= TAIL:
+        return index
+    pieces = [index.rows]
+    with progress("Updating the vector index", last - index.revision) as advance:
+        for start in range(index.revision, last, CHUNK):
+            rows = store.rows("d.revision > ? AND d.revision <= ? AND +t.fixture = 0", start, start + CHUNK)
+            index.codes.add(calibration.apply(rows.vectors, rows.cameras) @ index.axes)
+            pieces.append(_bare(rows))
+            advance(CHUNK)
+    index.rows, index.revision = Rows.joined(pieces), last
     _write(store, index)
     return index
 
 
-def _fitted(store: Store, calibration: Calibration, count: int, edition: int) -> VectorIndex:
+def _fitted(store: Store, calibration: Calibration, count: int, basis: tuple[int, int]) -> VectorIndex:
     import faiss
 
     rows = store.rows("t.id IN (SELECT id FROM tracklets WHERE fixture = 0 ORDER BY lot LIMIT ?)", TRAINING_ROWS)
-    sample = calibration.apply(rows.vectors, rows.cameras)
-    axes = np.ascontiguousarray(np.linalg.eigh(sample.T @ sample)[1][:, -DIMENSIONS:], np.float32)
-    lists = max(1, min(math.isqrt(count), len(sample) // 40))
-    index = faiss.index_factory(axes.shape[1], f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT)
-    index.train(sample @ axes)
-    return VectorIndex(index, axes, edition, 0, count)
+    sample, codes = calibration.apply(rows.vectors, rows.cameras), min(CODES, rows.vectors.shape[1])
+    # Each code gets one strong principal axis and a few weak ones, and spends its bits where they count.
+    order = np.arange(min(DIMENSIONS, sample.shape[1]) // codes * codes).reshape(-1, codes)
+    order[1:] = order[1:, ::-1]
+    axes = np.ascontiguousarray(np.linalg.eigh(sample.T @ sample)[1][:, ::-1][:, order.T.ravel()], np.float32)
+    lists = max(1, min(math.isqrt(count) // 2, len(sample) // 40))
+    index: Any = faiss.index_factory(axes.shape[1], f"IVF{lists},PQ{codes}x4fs", faiss.METRIC_INNER_PRODUCT)
+    index.pq.cp.min_points_per_centroid = 1
+    index.train(np.resize(sample @ axes, (max(len(sample), 40), axes.shape[1])))
+    return VectorIndex(index, axes, _bare(rows.take(slice(0))), basis, 0, count)
+
+
+def _bare(rows: Rows) -> Rows:
+    return rows._replace(vectors=np.empty((len(rows.ids), 0), np.float32))
 
 
 def _read(store: Store) -> VectorIndex | None:
@@ -81,17 +95,18 @@ def _read(store: Store) -> VectorIndex | None:
         return None
     try:
         with np.load(store.folder / FILE) as saved:  # the archive's checksums catch damage
-            index = VectorIndex(faiss.deserialize_index(saved["index"]), saved["axes"], *saved["facts"].tolist())
+            edition, relabelled, revision, trained_on = saved["facts"].tolist()
+            codes, rows = faiss.deserialize_index(saved["codes"]), Rows(*(saved[name] for name in Rows._fields))
+            return VectorIndex(codes, saved["axes"], rows, (edition, relabelled), revision, trained_on)
     except (OSError, ValueError, KeyError, EOFError, RuntimeError, zipfile.BadZipFile):
         return None
-    return index if index.revision <= store.value("SELECT max(revision) FROM descriptors") else None
 
 
 def _write(store: Store, index: VectorIndex) -> None:
     import faiss
 
     if store.folder:
-        facts = [index.edition, index.revision, index.trained_on]
+        facts, codes = [*index.basis, index.revision, index.trained_on], faiss.serialize_index(index.codes)
         with replacing(store.folder / FILE) as draft:
             draft.touch(0o600)
-            np.savez(draft, index=faiss.serialize_index(index.index), axes=index.axes, facts=facts)
+            np.savez(draft, codes=codes, axes=index.axes, facts=facts, **index.rows._asdict())

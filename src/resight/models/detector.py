@@ -31,13 +31,13 @@ class PersonDetector(nn.Module):
     @classmethod
     def load(cls, name: str) -> "PersonDetector":
         """From a folder or the hub. Only safetensors are read, and no code that comes with the model is run."""
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         try:
             network = transformers.AutoModelForObjectDetection.from_pretrained(
                 name, use_safetensors=True, trust_remote_code=False, attn_implementation="eager"
             )
-            processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)  # type: ignore[no-untyped-call]
+            processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
         except (OSError, ValueError) as error:
             raise ResightError(f"The detector '{name}' could not be loaded: {str(error).splitlines()[0]}") from error
         return cls(network, processor)

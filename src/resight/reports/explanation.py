@@ -52,7 +52,7 @@ def fcfnet_figure(frames: Mapping[int, Pixels], seen: Inspection, kept: NDArray[
 
 def stfmm_figure(frames: Pixels, flow: NDArray[Any], strips: Sequence[tuple[int, int]]) -> Figure:
     figure = Figure(figsize=(12, 4.6), layout="constrained")
-    top, bottom = figure.subfigures(2, 1)
+    top, bottom = figure.subfigures(2, 1, squeeze=False)[:, 0]
     for axes, pixels in zip(_grid(top, f"The {len(strips)} parts", 1, len(frames)), frames, strict=True):
         axes.imshow(pixels)
         for n, (first, height) in enumerate(strips):

@@ -5,10 +5,11 @@ import os
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from resight.embedding.policy import evenly
-from resight.frames.images import Frame, load, shrink, to_jpeg
+from resight.frames.images import Frame, from_jpeg, load, resize, shrink, to_jpeg
 from resight.times import clock
 
 STRIP = 8
@@ -21,6 +22,12 @@ def data_uri(content: bytes, kind: str = "jpeg") -> str:
 def strip(frames: Sequence[Frame | bytes], count: int = STRIP) -> list[str]:
     """A film strip of frames or stored JPEGs."""
     return [data_uri(f if isinstance(f, bytes) else to_jpeg(shrink(load(f), 160), 85)) for f in evenly(frames, count)]
+
+
+def reel(jpegs: Sequence[bytes]) -> bytes:
+    """A film strip as one JPEG of `STRIP` equal cells. It is blank for a tracklet that has no crops."""
+    cells = [from_jpeg(jpeg) for jpeg in evenly(jpegs, STRIP)] or [np.full((2, 1, 3), 220, np.uint8)]
+    return to_jpeg(np.hstack([resize(cells[n * len(cells) // STRIP], 192, 96) for n in range(STRIP)]), 85)
 
 
 templates = Environment(

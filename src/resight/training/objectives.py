@@ -94,4 +94,4 @@ def objective_for(network: Network, recipe: Recipe, data: TrainingSet) -> Object
 
 def _gathered(values: Tensor) -> Tensor:
     """Every process's rows, with gradients."""
-    return torch.cat(all_gather(values)) if distributed.is_initialized() else values  # type: ignore[no-untyped-call]
+    return torch.cat(all_gather(values)) if distributed.is_initialized() else values

@@ -1,8 +1,9 @@
 """Filling a gallery from videos and folders of crops."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import datetime
 from os import PathLike
@@ -11,20 +12,19 @@ from pathlib import Path
 from resight.embedding.embedder import Embedder
 from resight.errors import ResightError
 from resight.files import StrPath
-from resight.footage.detector import load_detector
-from resight.footage.finders import Detected, Given
 from resight.footage.mot import read_mot
-from resight.footage.stretches import Finder, Resume, Stretch, stretches
-from resight.footage.video import Video
+from resight.footage.stretches import Resume
 from resight.gallery.cameras import refresh, tidy
 from resight.gallery.entries import Entry, write_tracklet
 from resight.gallery.gallery import Gallery
 from resight.gallery.search import Filter
 from resight.gallery.sources import Source, note_unread, placement, recognise, register, relabel, was_erased
+from resight.gallery.store import Store
 from resight.progress import log, progress
 from resight.times import as_moment
 from resight.workflows.discovery import Found, boxes_for, discover
 from resight.workflows.stitching import write_stretch
+from resight.workflows.watching import Job, Outcome, watchers
 
 CROP_BATCH = 64  # tracklets in one transaction
 
@@ -52,11 +52,12 @@ def index(
     fps: float | None = None,
     model: StrPath | Embedder | None = None,
     detector: str | None = None,
+    cluster: str | None = None,
 ) -> Indexed:
     """Add videos, folders of videos, folders of crops or a benchmark to a gallery, which is made if need be.
 
     What is there already is skipped, and an interrupted video is resumed. A damaged file does not stop
-    the others: it is logged, and listed in the result's `problems`.
+    the others: it is logged, and listed in the result's `problems`. `cluster` is a Dask scheduler's address.
     """
     camera, moment = None if camera is None else tidy(camera), as_moment(start)
     found = discover([paths] if isinstance(paths, str | PathLike) else paths, camera, moment, pattern)
@@ -65,30 +66,30 @@ def index(
         raise ResightError("--boxes belongs to a video, and there is none among the paths.")
     if fps is not None and not 0 < fps < 1000:
         raise ResightError(f"{fps} is no frame rate.")
-    given = {v.path: boxes_for(Path(v.path), Path(boxes), len(found.seconds) == 1) for v in found.videos if boxes}
+    given = {
+        v.path: boxes_for(Path(v.path), Path(boxes).resolve(), len(found.seconds) == 1) for v in found.videos if boxes
+    }
     if len(set(given.values())) < len(given):
         raise ResightError("Several videos have the same name. Put each one's boxes in a folder named like its own.")
     for path in given.values():
         read_mot(path)  # a mistake in the last file must not surface hours from now
-    opened = gallery if isinstance(gallery, Gallery) else Gallery(gallery, model)
-    try:
-        with opened.store.lock("index"):
-            count = len(opened)
-            _index_crops(opened, _unindexed(opened, found.crops, camera, moment, result), result)
+    with ExitStack() as held:
+        watch_each = held.enter_context(watchers(cluster))
+        opened = gallery if isinstance(gallery, Gallery) else held.enter_context(Gallery(gallery, model))
+        store = opened.store
+        held.enter_context(store.lock("index"))
+        count = len(opened)
+        _index_crops(opened, _unindexed(opened, found.crops, camera, moment, result), result)
+        if found.videos:
             videos = _unindexed(opened, found.videos, camera, moment, result)
+            jobs = (Job(*_begun(store, video), given.get(video.path), fps, detector) for video in videos)
             with progress("Indexing video", sum(found.seconds[v.path] or 0 for v in found.videos)) as advance:
-                for video in videos:
-                    for seconds in _index_video(opened, video, given.get(video.path), fps, detector, result):
-                        advance(seconds)
-            result.added = len(opened) - count
-            outside = {path: f"{path} lay outside the times asked for when indexing." for path in result.skipped}
-            note_unread(
-                opened.store, [source.files[0] for source in found.crops + found.videos], outside | result.problems
-            )
-            opened.refresh_index()
-    finally:
-        if opened is not gallery:
-            opened.close()
+                for job, outcome in watch_each(jobs, opened.model):
+                    _write_video(opened, job, outcome, result, advance)
+        result.added = len(opened) - count
+        outside = {path: f"{path} lay outside the times asked for when indexing." for path in result.skipped}
+        note_unread(store, [source.files[0] for source in found.crops + found.videos], outside | result.problems)
+        opened.refresh_index()
     for problem in result.problems.values():
         log.warning("%s", problem)
     return result
@@ -155,35 +156,27 @@ def _index_crops(gallery: Gallery, sources: Iterable[Source], result: Indexed) -
             advance(len(batch))
 
 
-def _index_video(
-    gallery: Gallery, source: Source, boxes: Path | None, fps: float | None, detector: str | None, result: Indexed
-) -> Iterator[float]:
-    """Yields the seconds of video that each stretch adds."""
-    store = gallery.store
+def _begun(store: Store, video: Source) -> tuple[int, str, Resume]:
+    """A video's id, its path, and where to go on from."""
     with store.transaction():
-        number = recognise(store, source) or register(store, source)
-    resume: Resume = json.loads(store.value("SELECT resume FROM sources WHERE id = ?", number) or "{}")
-    finder: Finder = (
-        Given(read_mot(boxes), gallery.model, resume)
-        if boxes
-        else Detected(load_detector(detector), gallery.model, resume)
-    )
-    if resume:
-        log.info("Resuming %s.", source.path)
+        number = recognise(store, video) or register(store, video)
+    if resume := store.value("SELECT resume FROM sources WHERE id = ?", number):
+        log.info("Resuming %s.", video.path)
+    return number, video.path, json.loads(resume or "{}")
+
+
+def _write_video(
+    gallery: Gallery, job: Job, outcome: Outcome, result: Indexed, advance: Callable[[float], None]
+) -> None:
     done = 0.0
-    for stretch in _readable(source, fps, finder, resume, result):
-        write_stretch(store, gallery.model, number, stretch)
-        yield stretch.seconds - done
+    for stretch in outcome:
+        if isinstance(stretch, str):
+            result.problems[job.path] = stretch
+            return
+        write_stretch(gallery.store, gallery.model, job.source, stretch)
+        advance(stretch.seconds - done)
         done = stretch.seconds
         if stretch.note:
-            log.warning("%s: %s.", boxes, stretch.note)
+            log.warning("%s: %s.", job.boxes, stretch.note)
         if stretch.damaged:
-            result.problems[source.path] = f"{source.path} is damaged or cut short. Its first {done:.0f} s are indexed."
-
-
-def _readable(source: Source, fps: float | None, finder: Finder, resume: Resume, result: Indexed) -> Iterator[Stretch]:
-    try:
-        with Video(source.path, fps) as video:
-            yield from stretches(video, finder, resume)
-    except ResightError as error:
-        result.problems[source.path] = str(error)
+            result.problems[job.path] = f"{job.path} is damaged or cut short. Its first {done:.0f} s are indexed."

@@ -1,5 +1,6 @@
 """What `index` would do, without doing it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
 
@@ -26,11 +27,11 @@ def plan(
     """Lines that give the cameras, their hours and gaps, and the expected time."""
     found = discover(paths, camera, as_moment(start), pattern)
     skipped = narrow(found, Filter((), as_moment(after), as_moment(before)))
-    recordings = [
-        Recording(s.camera, s.path, s.kind, s.started_at, found.seconds.get(s.path) or 0, "done", None)
-        for s in found.videos + found.crops
+    recordings = [Recording(video.camera, video.started_at, found.seconds[video.path] or 0) for video in found.videos]
+    lines = [
+        *camera_lines(recordings, Counter(crops.camera for crops in found.crops)).values(),
+        *found.problems.values(),
     ]
-    lines = camera_lines(recordings) + list(found.problems.values())
     if skipped:
         lines.append(f"{len(skipped)} videos lie outside the times asked for.")
     if seconds := sum(recording.seconds for recording in recordings):

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from resight.files import write_text
 from resight.gallery.gallery import Gallery
@@ -35,6 +36,9 @@ class Answer:
         if not matches:
             return "No match." + " The closest candidates are probably other people." * bool(self.hits)
         return f"{matches} {'match' if matches == 1 else 'matches'}{' or more' * (matches == len(self.hits))}."
+
+    def to_json(self) -> dict[str, Any]:
+        return {"results": [hit.to_json() for hit in self.hits], "left_out": self.left_out}
 
     def write_report(self, path: Path, notes: Sequence[str] = ()) -> None:
         from resight.reports.pages import render, strip

@@ -8,12 +8,11 @@ import numpy as np
 from resight.embedding.embedder import Embedder
 from resight.footage.boxes import Boxes
 from resight.footage.finders import LONGEST_GIVEN_GAP
-from resight.footage.stretches import Piece, Shot, Stretch, best_shots
+from resight.footage.stretches import Piece, Stretch, best_shots
 from resight.footage.tracker import Path, has_moved, links
-from resight.frames.flaws import flaws_of
-from resight.frames.images import from_jpeg, to_jpeg
+from resight.frames.images import Shot
 from resight.gallery.cameras import refresh
-from resight.gallery.entries import Crop, Entry, write_tracklet
+from resight.gallery.entries import Entry, write_tracklet
 from resight.gallery.sources import placement
 from resight.gallery.store import Store
 from resight.tracklet import Tracklet
@@ -29,10 +28,10 @@ class Tail(NamedTuple):
 def write_stretch(store: Store, model: Embedder, source: int, stretch: Stretch) -> None:
     """The tracks and the place to resume from go in one transaction."""
     pieces = sorted(stretch.pieces, key=lambda piece: (piece.rows[0, 0], piece.rows[0, 2]))
-    paths = [Path(piece.rows, vector) for piece, vector in zip(pieces, model.embed(map(_pixels, pieces)), strict=True)]
+    paths = [Path(piece.rows, piece.vector) for piece in pieces]
     with store.transaction():
         done, status = store.db.execute("SELECT seconds, status FROM sources WHERE id = ?", [source]).fetchone()
-        if status == "erased":
+        if status != "partial":  # erased meanwhile, or a copy of a video that is done
             return
         since = max(stretch.unbroken_since, done - LONGEST_GIVEN_GAP)
         tails = [
@@ -41,20 +40,17 @@ def write_stretch(store: Store, model: Embedder, source: int, stretch: Stretch) 
         ]
         earlier = _continued(tails, pieces, paths, model.config.threshold)
         erased = _erased(store, source, since, {j: path for j, path in enumerate(paths) if j not in earlier})
-        for j, (piece, (_, vector)) in enumerate(zip(pieces, paths, strict=True)):
+        for j, piece in enumerate(pieces):
             if j in erased:
                 store.insert(
                     "tombstones", source_id=source, **_span(piece.rows), boxes=piece.rows.astype("<f8").tobytes()
                 )
                 continue
-            stored: dict[float, bytes] = {}
             if tail := earlier.get(j):
-                piece, stored = _joined(store, tail, piece, model.config.frames_kept)
-                [vector] = model.embed([_pixels(piece)])
-            crops = [Crop(shot.time, shot.merit, stored.get(shot.time) or to_jpeg(shot.pixels)) for shot in piece.shots]
+                piece = _joined(store, tail, piece, model)
             write_tracklet(
                 store,
-                Entry(model.config.id, vector, flaws_of(_pixels(piece)), crops),
+                Entry(model.config.id, piece.vector, piece.flaws, piece.shots),
                 tail.tracklet.id if tail else None,
                 piece.rows,
                 key=piece.key,
@@ -88,17 +84,13 @@ def _erased(store: Store, source: int, since: float, paths: dict[int, Path]) -> 
     return {list(paths)[j] for _, j in links(gone, [Path(path.rows, blank) for path in paths.values()], 0)}
 
 
-def _joined(store: Store, tail: Tail, piece: Piece, keep: int) -> tuple[Piece, dict[float, bytes]]:
-    """The whole track, and the JPEGs that are already stored, which are never encoded twice."""
-    crops = store.db.execute("SELECT time, merit, jpeg FROM crops WHERE tracklet_id = ?", [tail.tracklet.id]).fetchall()
-    shots = best_shots([Shot(time, merit, from_jpeg(jpeg)) for time, merit, jpeg in crops] + piece.shots, keep)
+def _joined(store: Store, tail: Tail, piece: Piece, model: Embedder) -> Piece:
+    query = "SELECT time, merit, jpeg FROM crops WHERE tracklet_id = ? ORDER BY position"
+    shots = [Shot(*row) for row in store.db.execute(query, [tail.tracklet.id])] + piece.shots
+    best = best_shots([shot.time for shot in shots], [shot.merit for shot in shots], model.config.frames_kept)
     rows = np.vstack([tail.path.rows, piece.rows])
     fixture = tail.tracklet.fixture and piece.fixture and not has_moved(rows)
-    return Piece(rows, shots, piece.key, fixture), {time: jpeg for time, _, jpeg in crops}
-
-
-def _pixels(piece: Piece) -> list[np.ndarray]:
-    return [shot.pixels for shot in piece.shots]
+    return Piece.of(rows, [shots[i] for i in best], model, piece.key, fixture)
 
 
 def _span(rows: Boxes) -> dict[str, float]:

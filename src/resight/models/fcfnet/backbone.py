@@ -46,6 +46,8 @@ def build_backbone(settings: FCFNetSettings, pretrained: bool) -> Backbone:
         for layer in resnet.layer4[0].modules():
             if isinstance(layer, nn.Conv2d):
                 layer.stride = (1, 1)
+            elif isinstance(layer, nn.AvgPool2d):  # the shortcut of the D and T variants
+                layer.kernel_size = layer.stride = 1
     for blocks in [[resnet], resnet.layer1, resnet.layer2][: settings.instance_norm]:
         for block in blocks:
             block.bn1 = HalfInstanceNorm(block.bn1)

@@ -27,7 +27,7 @@ class GAM(nn.Module):
 
     def window(self, res4: Tensor) -> Tensor:
         """(N, C, h, w) -> (N, 4): sx, sy, tx, ty."""
-        offsets = self.offsets(self.localiser(res4)).float()
+        offsets: Tensor = self.offsets(self.localiser(res4)).float()
         return offsets + offsets.new_tensor([1, 1, 0, 0])
 
     def forward(self, res2: Tensor, res4: Tensor) -> Tensor:

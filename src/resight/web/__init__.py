@@ -1,0 +1,1 @@
+"""The review app and its JSON API. Both only call the library."""

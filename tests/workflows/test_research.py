@@ -1,0 +1,81 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from helpers import TINY, make_dataset, save_frames, walk
+from PIL import Image
+
+import resight
+from resight.datasets import load_dataset
+from resight.embedding.weights import load_weights
+from resight.frames.flow import yuv_and_flow
+from resight.training.recipe import load_recipe
+from resight.workflows.evaluate import Embedded
+from resight.workflows.reproduce import STUDIES, stitched
+
+SET_TINY = [f"--set={change}" for change in TINY]
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own_fusion.py"
+
+
+def test_every_variant_of_every_study_is_a_valid_recipe():
+    for study in STUDIES.values():
+        for variant in study["variants"].values():
+            assert set(variant.get("join", [])) <= study["variants"].keys()
+            load_recipe(study["recipe"], [*study.get("common", []), *variant.get("set", [])])
+
+
+def test_a_study_shares_its_stages_estimates_and_resumes(cli, dataset, tmp_path):
+    rows = ["--only", "Baseline", "--only", "+PWAM1", "--only", "+PWAM2"]
+    command = ["reproduce", "modules", dataset, "--out", "study", "--splits", 2, *rows, *SET_TINY]
+    first = cli(*command)
+    assert first.out.startswith("3 variants on 2 splits: about") and "| +PWAM2 |" in first.out and "±" in first.out
+    assert len(list((tmp_path / "study" / "checkpoints").iterdir())) == 2 * 2
+    again = cli(*command)
+    assert "about 0:00" in again.out and again.out.splitlines()[1:] == first.out.splitlines()[1:]
+    assert len(json.loads((tmp_path / "study" / "modules.json").read_text())["variants"]["+PWAM1"]) == 2
+    assert (tmp_path / "study" / "modules.png").exists()
+
+
+def test_stitching_is_weighed_on_training_people_alone(tmp_path):
+    data = load_dataset(make_dataset(tmp_path, people="0123456789", length=1))
+    held = data.for_validation()
+    trained, scored = ({t.person for t in side} for side in (held.train, held.protocol()[1].queries))
+    assert not trained & scored and trained | scored == {t.person for t in data.train}
+    part = Embedded(data.protocol()[1], np.ones((1, 1, 1)), np.ones((1, 1, 1)))
+    for gains, weights in (([3, 1], [0.75, 0.25]), ([2, -1], [1, 0]), ([-1, 0], [0.5, 0.5])):
+        assert stitched([part, part], gains).queries.ravel().tolist() == weights
+
+
+def test_stfmm_trains_exports_indexes_and_explains_from_rgb_alone(cli, tmp_path):
+    root = make_dataset(tmp_path / "data")
+    single = save_frames(root / "0" / "hall" / "single", walk(0, length=1))
+    assert cli("train", root, "--recipe", "stfmm", "--set", "epochs=1", "--out", "run").status == 0
+    assert cli("evaluate", root, "--model", "run", "--json").json["policy"] == "consecutive:128"
+    model = resight.load_model(tmp_path / "run")
+    assert next(model.views([walk(0)])).shape == (16, 384)
+    network = load_weights(model.folder, model.config).network
+    for length in (1, 13):
+        frames = torch.from_numpy(yuv_and_flow(np.stack(walk(1, length=length)))[:, 4:-4, 4:-4]).permute(0, 3, 1, 2)
+        expected = torch.nn.functional.normalize(network.describe(network.encode(frames)[None])).detach()
+        np.testing.assert_allclose(model.embed([walk(1, length=length)]), expected, atol=1e-4)
+    assert cli("index", "g", root / "0", "--model", "run").status == 0
+    assert len(cli("search", "g", single, "--json").json["results"]) == 2
+    assert cli("explain", single, "--model", "run", "--out", "parts.png").status == 0
+
+
+def test_a_researchers_own_fusion_gets_ordered_clips(cli, dataset, tmp_path):
+    changes = ["--set", f"fusion={EXAMPLE}:Recent", "--set", "gam=off", "--set", "pwam=off", "--set", "rate=0.05"]
+    assert cli("train", dataset, "--out", "run", *SET_TINY, *changes).status == 0
+    assert cli("evaluate", dataset, "--model", "run", "--json").json["queries"] == 6
+    frames = [*walk(0, length=1), *walk(1, length=1)]
+    forwards, backwards = resight.load_model(tmp_path / "run").embed([frames, frames[::-1]])
+    assert np.abs(forwards - backwards).max() > 1e-5
+
+
+@pytest.mark.parametrize("bundled", [True, False])
+def test_explain_draws_a_picture(cli, dataset, trained, bundled):
+    model = [] if bundled else ["--model", trained]
+    assert cli("explain", dataset / "0" / "hall" / "t0", "--out", "why.png", *model).status == 0
+    assert np.asarray(Image.open("why.png")).std() > 10
