@@ -1,15 +1,19 @@
-"""Tracking quality on PETS 2009 S2L1, scored by motmetrics: python benchmarks/tracking.py DATA"""
+"""Speed and tracking quality on PETS 2009 S2L1, scored by motmetrics."""
 
-import sys
+from argparse import Namespace
 from collections import Counter
+from collections.abc import Iterator
 from pathlib import Path
 
 import motmetrics
 import numpy as np
 
 import resight
+from benchmarks.common import seconds
 from resight.footage.boxes import every_frame, iou
+from resight.footage.detector import DEFAULT_DETECTOR, load_detector
 from resight.footage.mot import read_mot
+from resight.footage.video import Video
 
 
 def score(gallery: resight.Gallery, truth_file: Path) -> dict[str, float]:
@@ -28,8 +32,28 @@ def score(gallery: resight.Gallery, truth_file: Path) -> dict[str, float]:
     return {name: round(100 * float(value), 1) for name, value in percent.items()} | {"tracks": len(tracklets)}
 
 
-if __name__ == "__main__":
-    pets = Path(sys.argv[1], "pets2009")
+def every_frame_eager(path: Path) -> float:
+    """Seconds for the same detector on every frame, as transformers runs it, from every 40th. Tracking is free."""
+    import torch
+    import transformers
+
+    network = transformers.AutoModelForObjectDetection.from_pretrained(DEFAULT_DETECTOR).eval()
+    processor = transformers.AutoImageProcessor.from_pretrained(DEFAULT_DETECTOR)
+    with Video(path) as video:
+        frames = [picture.pixels.copy() if picture.number % 40 == 0 else None for picture in video.pictures()]
+    with torch.inference_mode():
+        times = [seconds(lambda f=f: network(**processor(images=f, return_tensors="pt"))) for f in frames[::40]]
+    return float(np.median(times)) * len(frames)
+
+
+def run(options: Namespace) -> Iterator[str]:
+    video, visits = options.data / "pets2009/view1.avi", options.data / "one-by-one"
+    load_detector(None)  # its export happens once on a machine
     with resight.Gallery() as gallery:
-        resight.index(gallery, [pets / "view1.avi"])
-        print(score(gallery, pets / "gt.txt"))
+        ours = seconds(lambda: resight.index(gallery, [video]))
+        yield f"PETS: {score(gallery, video.with_name('gt.txt'))}"
+    theirs = every_frame_eager(video)
+    yield f"PETS, 79.5 s of video: {ours:.0f} s; the detector on every frame {theirs:.0f} s: {theirs / ours:.1f}x"
+    with resight.Gallery() as gallery:
+        ours = seconds(lambda: resight.index(gallery, [visits]))
+        yield f"one-by-one, 139 s: {len(gallery)} tracklets in {ours:.1f} s: {139 / ours:.1f}x real time"

@@ -2,6 +2,7 @@
 
 import random
 import socket
+import sqlite3
 import subprocess
 import sys
 import threading
@@ -96,8 +97,6 @@ def test_the_next_open_finishes_an_interrupted_erasure(site, monkeypatch):
 
 
 def test_a_full_disk_is_one_message_and_a_rerun_ends_well(videos, expected, tmp_path):
-    import sqlite3
-
     with Gallery(tmp_path / "g") as gallery:
         gallery.store.db.execute(f"PRAGMA max_page_count={gallery.store.value('PRAGMA page_count') + 45}")
         with pytest.raises(sqlite3.OperationalError, match="full"):
@@ -110,10 +109,11 @@ def test_two_processes_train_one_model(tmp_path):
     root = make_dataset(tmp_path / "data", people="01234567", length=2)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    launch = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    # Without a GPU, --multi_gpu is how accelerate starts several processes.
+    launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     changes = [f"--set={change}" for change in [*TINY, "prune=0"]]
     train = ["-m", "resight", "train", root, "--out", tmp_path / "run", *changes]
-    subprocess.run([*launch, f"--master-port={port}", *train], check=True, timeout=200)
+    subprocess.run([*launch, "--main_process_ip=127.0.0.1", f"--main_process_port={port}", *train], check=True, timeout=200)
     assert '"processes": 2' in (tmp_path / "run" / "run.json").read_text()
     assert all(value.isfinite().all() for value in load_file(tmp_path / "run" / "model.safetensors").values())
     assert resight.evaluate(root, tmp_path / "run").scores.queries == 8

@@ -27,6 +27,7 @@ def start_accelerator() -> Accelerator:
     else:
         precision = "bf16" if torch.cpu._is_avx512_bf16_supported() else "no"
     return Accelerator(
+        cpu=not torch.cuda.is_available(),  # else several processes on a CPU would not find each other
         mixed_precision=os.environ.get("ACCELERATE_MIXED_PRECISION", precision),
         kwargs_handlers=[DistributedDataParallelKwargs(broadcast_buffers=False)],
     )

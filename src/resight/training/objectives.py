@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from torch import Tensor, distributed, nn
-from torch.distributed.nn.functional import all_gather
 from torch.nn import functional as F
 
 from resight.models.build import Network
@@ -93,5 +92,10 @@ def objective_for(network: Network, recipe: Recipe, data: TrainingSet) -> Object
 
 
 def _gathered(values: Tensor) -> Tensor:
-    """Every process's rows, with gradients."""
-    return torch.cat(all_gather(values)) if distributed.is_initialized() else values
+    """Every process's rows. Only its own carry a gradient, scaled up since the processes' gradients are averaged."""
+    if not distributed.is_initialized():
+        return values
+    shares = [torch.empty_like(values) for _ in range(distributed.get_world_size())]
+    distributed.all_gather(shares, values.detach().contiguous())
+    shares[distributed.get_rank()] = values + (len(shares) - 1) * (values - values.detach())
+    return torch.cat(shares)

@@ -1,0 +1,35 @@
+"""Print every figure and ratio, or those of the named sections. Run it on an idle machine."""
+
+import argparse
+import os
+from importlib import import_module
+from pathlib import Path
+
+SECTIONS = (
+    "accuracy",
+    "matching",
+    "embedding",
+    "tracking",
+    "video",
+    "scoring",
+    "gallery",
+    "training",
+    "planted",
+    "faults",
+)
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
+parser.add_argument(
+    "--data", type=Path, default=os.environ.get("RESIGHT_DATA"), help="holds ward, pets2009, one-by-one"
+)
+parser.add_argument("--viper", type=Path, help="VIPeR's folder; without it, its rows are left out")
+parser.add_argument("--work", type=Path, required=True, help="keeps trained models and made-up inputs between runs")
+options = parser.parse_args()
+if options.data is None or set(options.sections) - set(SECTIONS):
+    parser.error(f"give --data, and sections from: {', '.join(SECTIONS)}")
+options.work.mkdir(parents=True, exist_ok=True)
+for section in options.sections or SECTIONS:
+    print(f"\n## {section}", flush=True)
+    for line in import_module(f"benchmarks.{section}").run(options):
+        print(line, flush=True)

@@ -1,0 +1,80 @@
+"""Faults planted in WARD's real tracklets: do FQAM and GAM do what their paper says?"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image, ImageFilter
+
+import resight
+from resight.datasets import load_dataset
+from resight.embedding.config import find_model, read_config
+from resight.embedding.policy import evenly
+from resight.embedding.weights import load_weights
+from resight.evaluation.vectors import unit
+from resight.frames.images import Pixels, load_stack
+from resight.workflows.evaluate import Embedded
+from resight.workflows.explain import inspect
+
+
+def occluded(frame: Pixels, rng: np.random.Generator) -> Pixels:
+    """Behind a flat, grainy board that hides 70% of the height. Training never shows this kind."""
+    hidden, top = frame.copy(), rng.integers(39)
+    hidden[top : top + 90] = (rng.uniform(30, 220, 3) + rng.normal(0, 8, (90, 64, 1))).clip(0, 255)
+    return hidden
+
+
+def blurred(frame: Pixels, rng: np.random.Generator) -> Pixels:
+    return np.asarray(Image.fromarray(frame).filter(ImageFilter.GaussianBlur(rng.uniform(3, 5))))
+
+
+def shifted(frame: Pixels, right: int, down: int) -> Pixels:
+    return np.pad(frame, ((16, 16), (16, 16), (0, 0)), "edge")[16 - down :, 16 - right :][:128, :64]
+
+
+def modules(folder: Path, ward: Path) -> Iterator[str]:
+    model, rng = load_weights(folder, read_config(folder)), np.random.default_rng(0)
+    frames = load_stack([p for t in load_dataset(ward).protocol()[1].queries for p in evenly(t.images, 2)], 128, 64)
+
+    def seen(clip: list[Pixels]) -> tuple:
+        return inspect(model.network, model.scorer or model.network, clip)
+
+    for fault in (occluded, blurred):
+        clean, faulty = seen([*frames, *(fault(frame, rng) for frame in frames)]).quality.reshape(2, -1)
+        yield f"{folder.name}: FQAM scores the {fault.__name__} twin lower in {100 * np.mean(faulty < clean):.0f}%"
+    if model.network.gam:
+        moves = rng.integers(-12, 13, (len(frames), 2))
+        moved = seen([shifted(f, *move) for f, move in zip(frames, moves, strict=True)]).windows[:, 2:]
+        followed = (moved - seen(list(frames)).windows[:, 2:]) * [32, 64]
+        for axis, name in enumerate(("across", "down")):
+            slope, r = np.polyfit(moves[:, axis], followed[:, axis], 1)[0], np.corrcoef(moves.T[axis], followed.T[axis])
+            yield f"{folder.name}: GAM's window follows {slope:.2f} of a shift {name}, with correlation {r[0, 1]:.2f}"
+
+
+@torch.no_grad()
+def fusion(ward: Path) -> Iterator[str]:
+    """The bundled model with FQAM, and with its weights held equal."""
+    network, rng = load_weights(find_model(None), read_config(find_model(None))).network, np.random.default_rng(0)
+    protocol, head = load_dataset(ward, "all").protocol()[1], network.heads[0]
+    choices = {"the plain mean": None, "FQAM": head.fqam}
+    for bad in (0, 3):
+        maps = []
+        for t in protocol.queries:
+            clip = load_stack(evenly(t.images, 8), 128, 64)
+            for i in rng.choice(8, bad, replace=False):
+                clip[i] = (occluded if rng.random() < 0.5 else blurred)(clip[i], rng)
+            maps.append(network.res4(torch.from_numpy(clip).permute(0, 3, 1, 2) / 255))
+        for name, weights in choices.items():
+            head.fqam = weights
+            views = unit(torch.stack([network.describe(head.pool(m)[None]) for m in maps]).numpy())
+            yield f"bundled, {bad} of 8 frames bad, {name}: {Embedded(protocol, views, views).scores()}"
+
+
+def run(options: Namespace) -> Iterator[str]:
+    ward = options.data / "ward"
+    folder = resight.train(ward, options.work / "planted", recipe="fcfnet-small", changes=["damage=0.2", "shift=2"])
+    yield from modules(folder, ward)
+    yield from modules(find_model(None), ward)
+    yield from fusion(ward)
