@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 from helpers import people_vectors
@@ -66,6 +68,17 @@ def test_sparse_reranking_equals_the_papers_definition():
     np.testing.assert_allclose(
         list(reranked_rows(points[:10], points[10:])), 0.7 * jaccard + 0.3 * distances[:10, 10:], atol=1e-5
     )
+
+
+def test_scoring_and_reranking_never_hold_a_full_matrix():
+    vectors, ids = people_vectors(3000, 9, size=32), np.arange(3000)
+    labels = ids, ids.repeat(8), [0] * 3000, [1] * 24_000
+    for rerank in (False, True):
+        tracemalloc.start()
+        scores = score_descriptors(vectors[:, 0], vectors[:, 1:].reshape(-1, 32), *labels, rerank=rerank)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        assert scores.rank(1) > 90 and peak < 0.6 * 3000 * 24_000 * 4
 
 
 def test_calibration_takes_off_a_cameras_cast():

@@ -50,7 +50,7 @@ def load_detector(name: str | None = None) -> Detector:
 def _distinct(boxes: Boxes) -> Boxes:
     """Without a box that repeats a better one, or an unsure one that is part of a better one."""
     inside = intersections(boxes, boxes) / np.minimum.outer(areas(boxes), areas(boxes))
-    repeats = (iou(boxes, boxes) > 0.7) | ((inside > 0.8) & (boxes[:, 4, None] < SURE))
+    repeats = (iou(boxes, boxes) > 0.5) | ((inside > 0.8) & (boxes[:, 4, None] < SURE))
     return boxes[~np.tril(repeats, -1).any(1)]
 
 

@@ -13,7 +13,7 @@ from resight.footage.mot import NO_ID
 from resight.footage.stretches import Piece, Resume, best_shots
 from resight.footage.tracker import Sight, Track, follow, has_moved
 from resight.footage.video import Picture
-from resight.footage.watcher import Watcher, is_unchanging
+from resight.footage.watcher import Watcher, is_scenery
 from resight.frames.images import CROP_SIDE, Shot, shrink, to_jpeg
 
 FIXTURE_AFTER = 10  # seconds: for less, a person can hold still
@@ -47,9 +47,7 @@ class Detected:
             if self._is_someone(track):
                 rows = track.rows
                 fixture = unbroken_for >= FIXTURE_AFTER and not has_moved(rows)
-                fixture = fixture and is_unchanging(
-                    np.median(rows[:, 2:], axis=0), self._watcher.thumbnails, self._size
-                )
+                fixture = fixture and is_scenery(rows, self._watcher.thumbnails, self._size)
                 pieces.append(_piece(rows, track.sights, self._model, fixture=fixture))
         self._begin(self.state())  # exactly as a resumed run starts
         return pieces
@@ -110,6 +108,8 @@ class Given:
         return {"unusable": self._unusable}
 
     def note(self, frames: int) -> str | None:
+        if not len(self._frames):
+            return "the box file is empty, so nobody was indexed"
         late = int((self._frames >= frames).sum())
         notes = [f"{self._unusable} boxes were empty or outside the picture"] * bool(self._unusable)
         notes += [f"{late} boxes lie after the last frame, {frames}"] * bool(late)

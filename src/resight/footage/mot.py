@@ -1,5 +1,6 @@
 """MOTChallenge text: frame, id, left, top, width, height, and more. Frames and pixels count from 1."""
 
+import csv
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -11,6 +12,17 @@ from resight.footage.boxes import Boxes, every_frame
 
 MAX_BYTES = 1_000_000_000
 NO_ID = -1
+LAYOUT = "frame, id, left, top, width, height"
+NUMBER = re.compile(r"[-+]?(\d{1,12}\.?\d*|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE | re.ASCII)
+COLUMNS = (  # as headers spell them
+    "frame(id|no|number|index|idx)?",
+    "(track|tracker|object|person)?id|track",
+    "(bb|bbox|box)?(left|x1|xmin)|x",
+    "(bb|bbox|box)?(top|y1|ymin)|y",
+    "(bb|bbox|box)?(width|w)",
+    "(bb|bbox|box)?(height|h)",
+    "conf(idence)?|score",
+)
 CORNER_NAMES = re.compile(r"\b(x2|y2|x_?max|y_?max|right|bottom|[cx]_?(x|c|cent(er|re)))\b", re.IGNORECASE)
 
 
@@ -35,42 +47,56 @@ def read_mot(path: Path) -> Boxes:
 
 
 def _rows(lines: Iterable[str], path: Path) -> Iterator[tuple[float, ...]]:
-    started = False
+    started, order = False, None
     for number, line in enumerate(lines, 1):
         cells = _cells(line)
         if not cells or cells[0].startswith("#"):
             continue
-        if not started and not re.match(r"[-+.\d]+(e[-+]?\d+)?$", cells[0], re.IGNORECASE):
-            _check_header(cells, path)
+        if not started and not any(NUMBER.fullmatch(cell) for cell in cells[:2]):
+            order = _column_order(cells, path) or order
             continue
         started = True
-        try:
-            frame, track, left, top, width, height, *rest = values = [float(cell) for cell in cells]
-        except ValueError:
-            raise ResightError(
-                f"{path}, line {number}: expected frame, id, left, top, width, height as numbers."
-            ) from None
-        if not np.isfinite(sum(values)) or len(values) > 10 or frame < 1 or frame % 1 or track % 1:
-            raise ResightError(f"{path}, line {number}: a row has up to 10 numbers, with whole ids and frames from 1.")
+        named = [cells[i] for i in order if i < len(cells)] if order else cells
+        frame, track, left, top, width, height, *rest = _numbers(named, f"{path}, line {number}")
         score = rest[0] if rest and 0 <= rest[0] <= 1 else 1
         # From MOT16 on, ground truth has nine columns: a flag that is 0 for rows to ignore, a class, visibility.
         ignored = len(rest) == 3 and (rest[0] == 0 or rest[1] not in (1, -1))
         if not ignored:
             yield frame - 1, track, left - 1, top - 1, left - 1 + width, top - 1 + height, score
     if not started and path.stat().st_size > 200:
-        raise ResightError(f"{path} holds no rows of frame, id, left, top, width, height.")
+        raise ResightError(f"{path} holds no rows of {LAYOUT}.")
 
 
 def _cells(line: str) -> list[str]:
-    line = line.replace('"', "").strip(" \t\r\n,;")
+    line = line.strip(" \t\r\n,;")
     if ";" in line or ("\t" in line and ",\t" not in line):  # a comma can then only be a decimal one
-        return [cell.strip().replace(",", ".") for cell in re.split("[;\t]", line)]
-    return [cell.strip() for cell in line.split(",")] if "," in line else line.split()
+        return [cell.strip(' "').replace(",", ".") for cell in re.split("[;\t]", line)]
+    if "," in line:
+        return [cell.strip() for cell in next(csv.reader([line], skipinitialspace=True))]
+    return line.replace('"', "").split()
 
 
-def _check_header(cells: list[str], path: Path) -> None:
-    if len(cells) >= 6 and (CORNER_NAMES.search(" ".join(cells[:6])) or "frame" in " ".join(cells[1:6]).lower()):
-        raise ResightError(f"{path} has the columns {', '.join(cells[:6])}, not frame, id, left, top, width, height.")
+def _numbers(cells: list[str], place: str) -> list[float]:
+    if wrong := [cell for cell in cells if not NUMBER.fullmatch(cell)]:
+        raise ResightError(f"{place}: '{wrong[0][:40]}' is not a plain number. A row is {LAYOUT}.")
+    if not 6 <= len(cells) <= 10:
+        raise ResightError(f"{place} has {len(cells)} numbers. A row is {LAYOUT}, and up to four more.")
+    values = [float(cell) for cell in cells]
+    if values[0] < 1 or values[0] % 1 or values[1] % 1:
+        raise ResightError(f"{place} has frame {cells[0]} and id {cells[1]}. Both are whole, and frames count from 1.")
+    return values
+
+
+def _column_order(header: list[str], path: Path) -> list[int] | None:
+    """Where a header puts the columns that matter. None if it is a title, or follows the format."""
+    names = [re.sub(r"[^a-z0-9]", "", cell.lower()) for cell in header]
+    places = [next((i for i, name in enumerate(names) if re.fullmatch(c, name)), None) for c in COLUMNS]
+    if None not in places[:6]:
+        found = [place for place in places if place is not None]
+        return None if len(names) == 9 and found[:6] == [*range(6)] and "class" in names[7] else found
+    if len(names) >= 6 and (CORNER_NAMES.search(" ".join(header[:6])) or places[0]):
+        raise ResightError(f"{path} has the columns {', '.join(header[:6])}, not {LAYOUT}.")
+    return None
 
 
 def mot_lines(tracks: Iterable[tuple[int, Boxes]]) -> str:

@@ -16,6 +16,8 @@ LOST_AFTER = 1.0  # seconds without a box, after which only mending can carry a 
 LONGEST_MEND = 4.0  # seconds
 JITTER, SWERVE, SPEED = 0.1, 0.35, 0.9  # in body heights: of a box, and for each second with and without a heading
 APPEARANCE = 10  # cost for each unit of cosine
+TURN = 1.0  # cost for each body height a second by which the velocity changes, and each second of absence
+NEWCOMER = 4.5  # the cost of taking someone for a new person
 CLEAR_BY = 0.7  # the cost by which a link must beat its best rival
 CHANGED = 0.75  # of the model's threshold: two halves of a track that are less alike are two people
 
@@ -68,14 +70,19 @@ def follow(looks: Sequence[Sequence[Sight]], same_person: float) -> list[Track]:
                 tracks.append(taken[j])
                 alive.append(taken[j])
             taken[j].sights.append(sight)
-    return _mended([piece for track in tracks for piece in _split(track, same_person)], same_person)
+    tracks = [piece for track in tracks for piece in _split(track, same_person)]
+    # Long pieces go first, and short gaps before long ones, so that a scrap never casts doubt on a clear link.
+    for fewest, longest in ((4, LOST_AFTER), (4, LONGEST_MEND), (1, LOST_AFTER), (1, LONGEST_MEND)):
+        scraps = [track for track in tracks if len(track.sights) < fewest]
+        tracks = _mended([track for track in tracks if len(track.sights) >= fewest], same_person, longest) + scraps
+    return tracks
 
 
-def links(earlier: Sequence[Path], later: Sequence[Path], same_person: float) -> list[tuple[int, int]]:
+def links(earlier: Sequence[Path], later: Sequence[Path], same_person: float, longest: float = LONGEST_MEND) -> list[tuple[int, int]]:
     """Which of the later paths carry on which of the earlier ones. A doubtful link is left unmade."""
     if not earlier or not later:
         return []
-    costs = np.minimum(link_costs(earlier, later, same_person), 0)
+    costs = np.minimum(link_costs(earlier, later, same_person, longest), 0)
     rows, columns = linear_sum_assignment(costs)
     best, clear = costs[rows, columns].sum(), []
     for i, j in zip(rows.tolist(), columns.tolist(), strict=True):
@@ -87,7 +94,7 @@ def links(earlier: Sequence[Path], later: Sequence[Path], same_person: float) ->
     return clear
 
 
-def link_costs(earlier: Sequence[Path], later: Sequence[Path], same_person: float) -> Boxes:
+def link_costs(earlier: Sequence[Path], later: Sequence[Path], same_person: float, longest: float) -> Boxes:
     """(earlier, later) costs, below zero where the two are more likely one person than not."""
     ends = np.array([_heading(path.rows[::-1]) for path in earlier])[:, None]
     starts = np.array([_heading(path.rows) for path in later])[None]
@@ -100,9 +107,12 @@ def link_costs(earlier: Sequence[Path], later: Sequence[Path], same_person: floa
     # Heavy tails let a clear likeness outweigh a sudden turn, or a jolt of the camera.
     motion = 2.5 * np.log1p((np.minimum(miss, still + JITTER) / spread) ** 2) + np.log(spread / JITTER)
     growth = np.log1p((np.log(starts[..., 3] / ends[..., 3]) / (0.2 + 0.1 * np.abs(gap))) ** 2)
+    # Without this, someone who leaves by a door would become whoever next comes in by it.
+    turn = np.linalg.norm(starts[..., 4:6] - ends[..., 4:6], axis=-1) / height * (headings == 2)
     likeness = np.array([path.vector for path in earlier]) @ np.array([path.vector for path in later]).T
-    costs = motion + growth + APPEARANCE * (same_person - likeness) - 4.5 + 1.0 * np.clip(gap - 0.5, 0, 2)
-    return np.where((gap > 0) & (gap <= LONGEST_MEND), costs, np.inf)
+    absence = np.clip(gap - 0.5, 0, 2) * (1 + TURN * turn)
+    costs = motion + growth + absence + APPEARANCE * (same_person - likeness) - NEWCOMER
+    return np.where((gap > 0) & (gap <= longest), costs, np.inf)
 
 
 def has_moved(rows: Boxes) -> bool:
@@ -139,12 +149,12 @@ def _split(track: Track, same_person: float) -> list[Track]:
     return [piece for half in (track.sights[:cut], track.sights[cut:]) for piece in _split(Track(half), same_person)]
 
 
-def _mended(tracks: list[Track], same_person: float) -> list[Track]:
+def _mended(tracks: list[Track], same_person: float, longest: float) -> list[Track]:
     """Join pieces across short gaps, now that each one's whole appearance and heading are known."""
     paths = [track.path() for track in tracks]
     following = {
         i: j
-        for i, j in links(paths, paths, same_person)
+        for i, j in links(paths, paths, same_person, longest)
         if min(len(paths[i].rows), len(paths[j].rows)) < 3 or paths[i].vector @ paths[j].vector >= CHANGED * same_person
     }
     mended = []

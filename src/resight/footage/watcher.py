@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from resight.footage.boxes import Boxes, clipped, cut, intersections
+from resight.footage.boxes import Boxes, areas, clipped, cut, intersections
 from resight.footage.detector import Detector
 from resight.footage.video import Picture
 from resight.frames.images import Pixels
@@ -15,6 +15,8 @@ PERSON_PIXELS = 100  # the height at which the detector is shown the smallest pe
 SMALLEST_SIDE, MOST_PIXELS = 320, 480_000  # of what the detector is shown
 SMALL_BLOB = 0.08  # of the picture's height: only such a change can be a clock or a leaf
 FALSE_ALARMS = 2.5  # before a place is ignored
+LEAST_HEIGHT, LEAST_SHARE = 32, 0.05  # a box under both, in pixels and of the picture, is nobody to know again
+FIDGETS = 2  # looks that may be skipped while all change stays inside people's boxes
 FORGETTING = 0.97  # of false alarms, at each look
 
 Mask = NDArray[np.bool_]
@@ -36,7 +38,8 @@ class Watcher:
     def __init__(self, detector: Detector, alarms: NDArray[np.float32] | None = None) -> None:
         self._detector, self._people = detector, np.empty((0, 5))
         self.alarms = np.empty((0, 0), np.float32) if alarms is None else alarms
-        self.thumbnails: list[Pixels] = []
+        self.thumbnails: dict[int, Pixels] = {}  # by frame
+        self._skipped = 0
         self._examined = np.empty((0, 0), np.uint8)  # each place, as it was when last looked at
 
     @property
@@ -46,7 +49,7 @@ class Watcher:
     def look(self, picture: Picture) -> tuple[Boxes, Boxes]:
         """(N, 5) boxes and scores: those detected now, and those kept from the last look."""
         thumbnail = picture.thumbnail(THUMBNAIL)
-        self.thumbnails.append(thumbnail)
+        self.thumbnails[picture.number] = thumbnail
         if self.alarms.shape != thumbnail.shape:
             self.alarms = np.zeros(thumbnail.shape, np.float32)
         if self._examined.shape != thumbnail.shape:
@@ -59,6 +62,10 @@ class Watcher:
         blobs = self._changes(thumbnail, self._people[:, :4] / zoom) * zoom
         if not len(blobs):
             return self._people[:0], self._people
+        if self._skipped < FIDGETS and _inside(blobs, self._people):
+            self._skipped += 1
+            return self._people[:0], self._people
+        self._skipped = 0
         region, scale = _region(blobs, self._people[:, :4], picture.size)
         kept = self._people[intersections(self._people, region[None])[:, 0] == 0]
         found = self._detect(picture, region, scale)
@@ -95,7 +102,12 @@ class Watcher:
         found[:, :4] = clipped(
             found[:, :4] / ([picture.stretch, 1] * 2) + np.tile(np.floor(region[:2]), 2), picture.size
         )
-        return found
+        return found[found[:, 3] - found[:, 1] >= min(LEAST_HEIGHT, LEAST_SHARE * picture.size[1])]
+
+
+def _inside(blobs: Boxes, people: Boxes) -> bool:
+    roomy = people[:, :4] + 0.1 * (people[:, 2:3] - people[:, :1]) * [-1, -1, 1, 1]
+    return bool((intersections(blobs, roomy).max(1, initial=0) >= 0.95 * areas(blobs)).all())
 
 
 def _region(blobs: Boxes, people: Boxes, size: tuple[int, int]) -> tuple[Boxes, float]:
@@ -116,13 +128,15 @@ def _region(blobs: Boxes, people: Boxes, size: tuple[int, int]) -> tuple[Boxes, 
     return clipped(region, size), min(scale, float(MOST_PIXELS / (region[2:] - region[:2]).prod()) ** 0.5)
 
 
-def is_unchanging(box: Boxes, thumbnails: list[Pixels], size: tuple[int, int]) -> bool:
-    """Whether a place looks the same at the start of a stretch of video, at its end, and mostly in between."""
-    window = _window(box * len(thumbnails[0]) / size[1])
-    patches = np.stack([thumbnail[window] for thumbnail in thumbnails if thumbnail.shape == thumbnails[0].shape])
-    usual = np.median(patches, axis=0)
-    same = np.array([differs(patch, usual).mean() < 0.01 for patch in patches])
-    return bool(same[:4].any() and same[-4:].any() and same.mean() > 0.5)
+def is_scenery(rows: Boxes, thumbnails: dict[int, Pixels], size: tuple[int, int]) -> bool:
+    """Whether a track shows what its place shows at the start of a stretch of video, at its end, and mostly between."""
+    shape = thumbnails[int(rows[0, 0])].shape
+    window = _window(np.median(rows[:, 2:], axis=0) * shape[0] / size[1])
+    patches = {frame: thumbnail[window] for frame, thumbnail in thumbnails.items() if thumbnail.shape == shape}
+    usual = np.median(list(patches.values()), axis=0)
+    same = np.array([differs(patch, usual).mean() < 0.01 for patch in patches.values()])
+    when_seen = same[np.isin(list(patches), rows[:, 0])]
+    return bool(same[:4].any() and same[-4:].any() and same.mean() > 0.5 and when_seen.mean() > 0.5)
 
 
 def _window(box: Boxes, margin: int = 0) -> tuple[slice, slice]:

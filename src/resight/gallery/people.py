@@ -4,7 +4,7 @@ import heapq
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from resight.evaluation.vectors import row_blocks
 from resight.gallery.reviews import Groups, decided_groups
 from resight.gallery.search import Snapshot
 from resight.gallery.store import Rows, Store
+from resight.gallery.vector_index import CHUNK
 from resight.tracklet import Tracklet
 
 NEIGHBOURS = 12
@@ -28,12 +29,12 @@ class Person(NamedTuple):
 
 def group_people(snapshot: Snapshot) -> list[list[int]]:
     """Join groups from the most alike down, by their mean score, starting from what reviewers decided."""
-    rows = snapshot.calibrated(snapshot.store.rows("+t.fixture = 0 ORDER BY t.id"))
+    rows = _everyone(snapshot)
     groups = decided_groups(snapshot.store, _simultaneous(snapshot.store))
     place, floor = {tracklet: i for i, tracklet in enumerate(rows.ids.tolist())}, LENIENCE * snapshot.threshold()
 
     def linkage(a: int, b: int) -> float:
-        first, second = (rows.take([place[t] for t in groups.members(x)[:LINKED] if t in place]) for x in (a, b))
+        first, second = (_take(rows, [place[t] for t in groups.members(x)[:LINKED] if t in place]) for x in (a, b))
         return float(snapshot.scores(first, second).mean())
 
     queue = [(-score, a, b) for score, a, b in _neighbours(snapshot, rows, floor)]
@@ -92,17 +93,31 @@ def _listed(groups: Groups, tracklets: list[int]) -> list[list[int]]:
     return list(found.values())
 
 
+def _everyone(snapshot: Snapshot) -> Rows:
+    """Calibrated, and in half precision to spare memory."""
+    pieces = []
+    for start in range(0, (snapshot.store.value("SELECT max(id) FROM tracklets") or 0) + 1, CHUNK):
+        rows = snapshot.store.rows("t.id >= ? AND t.id < ? AND +t.fixture = 0 ORDER BY t.id", start, start + CHUNK)
+        pieces.append(rows._replace(vectors=snapshot.calibrated(rows).vectors.astype(np.float16)))
+    return Rows.joined(pieces)
+
+
+def _take(rows: Rows, chosen: Any) -> Rows:
+    taken = rows.take(chosen)
+    return taken._replace(vectors=taken.vectors.astype(np.float32))
+
+
 def _neighbours(snapshot: Snapshot, rows: Rows, floor: float) -> Iterator[tuple[float, int, int]]:
     """Each tracklet's best few others, where they score above `floor`."""
     count = min(NEIGHBOURS + 1, len(rows.ids))
     for block in row_blocks(len(rows.ids), len(snapshot.unindexed.ids) + NEIGHBOURS * rows.vectors.shape[1]):
-        own, recent = rows.take(block), snapshot.unindexed
+        own, recent = _take(rows, block), snapshot.unindexed
         near = [np.empty((len(own.ids), 0), np.int64)]
         if kept := min(count, len(recent.ids)):
             near.append(recent.ids[np.argpartition(-(own.vectors @ recent.vectors.T), kept - 1, axis=1)[:, :kept]])
         if snapshot.index:
             near.append(snapshot.index.propose(own.vectors, count, lists=8))
-        others = rows.take(rows.ids.searchsorted(np.hstack(near)).clip(max=len(rows.ids) - 1))
+        others = _take(rows, rows.ids.searchsorted(np.hstack(near)).clip(max=len(rows.ids) - 1))
         scores = np.einsum("nd,nkd->nk", own.vectors, others.vectors)
         scores -= allowance(own.cameras[:, None] == others.cameras, own.flaws[:, None] & others.flaws)
         i, j = np.nonzero((scores > floor) & (own.ids[:, None] != others.ids))

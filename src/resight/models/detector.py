@@ -1,12 +1,16 @@
 """Any Hugging Face object detector, narrowed to people."""
 
+from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+from huggingface_hub import try_to_load_from_cache
 from torch import Tensor, nn
 
 from resight.errors import ResightError
+
+FILES = ("config.json", "preprocessor_config.json", "model.safetensors")
 
 
 class PersonDetector(nn.Module):
@@ -34,10 +38,13 @@ class PersonDetector(nn.Module):
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:
+            # Left to itself, transformers asks the hub even for a model that it has.
+            at_hand = Path(name).is_dir() or all(isinstance(try_to_load_from_cache(name, f), str) for f in FILES)
+            options: dict[str, Any] = {"trust_remote_code": False, "local_files_only": at_hand}
             network = transformers.AutoModelForObjectDetection.from_pretrained(
-                name, use_safetensors=True, trust_remote_code=False, attn_implementation="eager"
+                name, use_safetensors=True, attn_implementation="eager", **options
             )
-            processor = transformers.AutoImageProcessor.from_pretrained(name, trust_remote_code=False)
+            processor = transformers.AutoImageProcessor.from_pretrained(name, **options)
         except (OSError, ValueError) as error:
             raise ResightError(f"The detector '{name}' could not be loaded: {str(error).splitlines()[0]}") from error
         return cls(network, processor)

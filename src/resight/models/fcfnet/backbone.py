@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import timm
 import torch
+from huggingface_hub import try_to_load_from_cache
 from torch import Tensor, nn
 
 from resight.errors import ResightError
@@ -39,7 +40,8 @@ def build_backbone(settings: FCFNetSettings, pretrained: bool) -> Backbone:
     if not timm.is_model(name) or not timm.models.is_model_in_modules(name, ["resnet"]):
         raise ResightError(f"The backbone '{name}' is not one of timm's ResNets, such as resnet50.tv_in1k.")
     try:
-        resnet: Any = timm.create_model(name, pretrained=pretrained, num_classes=0)
+        overlay = _cached_weights(name) if pretrained else None
+        resnet: Any = timm.create_model(name, pretrained, num_classes=0, pretrained_cfg_overlay=overlay)
     except (RuntimeError, OSError) as error:
         raise ResightError(f"The ImageNet weights of '{name}' could not be loaded: {error}") from error
     if settings.last_stride == 1:
@@ -57,3 +59,10 @@ def build_backbone(settings: FCFNetSettings, pretrained: bool) -> Backbone:
     if settings.conv5:
         return Backbone(front, middle, resnet.layer4, res4, res5)
     return Backbone(front, middle, nn.Identity(), res4, res4)
+
+
+def _cached_weights(name: str) -> dict[str, str] | None:
+    """Left to itself, timm asks the hub even for weights that it has."""
+    repository = getattr(timm.get_pretrained_cfg(name), "hf_hub_id", None)
+    path = repository and try_to_load_from_cache(repository, "model.safetensors")
+    return {"file": path} if isinstance(path, str) else None

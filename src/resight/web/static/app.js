@@ -30,7 +30,7 @@ function refresh() {
 }
 
 async function decide({ query, id }, same) {
-  await call("/api/reviews", asJson({ query: Number(query), candidate: Number(id), same }));
+  await (await call("/api/reviews", asJson({ query: Number(query), candidate: Number(id), same }))).json();
   await refresh();
   one('[data-do="confirm"]')?.closest(".result").focus();
 }
