@@ -138,7 +138,14 @@ def test_box_files_as_people_save_them(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["1,7,11,21", '1,7,"1,011",21,30,60', "0,7,1,1,9,9", "1,7,1,1,9,9\n1,7,5,5,9,9", "frame,id,x1,y1,x2,y2\n1,7,1,1,9,9"]
+    "text",
+    [
+        "1,7,11,21",
+        '1,7,"1,011",21,30,60',
+        "0,7,1,1,9,9",
+        "1,7,1,1,9,9\n1,7,5,5,9,9",
+        "frame,id,x1,y1,x2,y2\n1,7,1,1,9,9",
+    ],
 )
 def test_a_wrong_box_file_is_named(tmp_path, text):
     (tmp_path / "a.txt").write_text(text)

@@ -113,7 +113,9 @@ def test_two_processes_train_one_model(tmp_path):
     launch = [sys.executable, "-m", "accelerate.commands.launch", "--multi_gpu", "--num_processes=2"]
     changes = [f"--set={change}" for change in [*TINY, "prune=0"]]
     train = ["-m", "resight", "train", root, "--out", tmp_path / "run", *changes]
-    subprocess.run([*launch, "--main_process_ip=127.0.0.1", f"--main_process_port={port}", *train], check=True, timeout=200)
+    subprocess.run(
+        [*launch, "--main_process_ip=127.0.0.1", f"--main_process_port={port}", *train], check=True, timeout=200
+    )
     assert '"processes": 2' in (tmp_path / "run" / "run.json").read_text()
     assert all(value.isfinite().all() for value in load_file(tmp_path / "run" / "model.safetensors").values())
     assert resight.evaluate(root, tmp_path / "run").scores.queries == 8

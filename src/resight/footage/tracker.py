@@ -78,7 +78,9 @@ def follow(looks: Sequence[Sequence[Sight]], same_person: float) -> list[Track]:
     return tracks
 
 
-def links(earlier: Sequence[Path], later: Sequence[Path], same_person: float, longest: float = LONGEST_MEND) -> list[tuple[int, int]]:
+def links(
+    earlier: Sequence[Path], later: Sequence[Path], same_person: float, longest: float = LONGEST_MEND
+) -> list[tuple[int, int]]:
     """Which of the later paths carry on which of the earlier ones. A doubtful link is left unmade."""
     if not earlier or not later:
         return []
