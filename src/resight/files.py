@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,9 +33,13 @@ def subfolders(folder: StrPath) -> list[Path]:
     return [Path(entry) for entry in entries(folder) if entry.is_dir()]
 
 
-def file_digest(path: StrPath) -> str:
+def file_digest(path: StrPath, size: int = sys.maxsize) -> str:
+    """Of the file's first `size` bytes."""
+    content = hashlib.sha256()
     with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        while block := file.read(min(size - file.tell(), 1 << 18)):
+            content.update(block)
+    return content.hexdigest()
 
 
 def digest(*values: object) -> str:

@@ -138,6 +138,18 @@ def test_damaged_files_are_reported_and_the_rest_go_on(tmp_path, cli, detector):
     assert "bad.mp4" in cli("search", "g", 1).out
 
 
+def test_a_recording_that_has_grown_is_carried_on_and_brings_nobody_back(tmp_path, detector):
+    frames = (scene([(n // 40, 7 * (n % 40), n)] * (n % 40 < 30)) for n in range(120))
+    video, gallery = write_video(tmp_path / "a.ts", frames), Gallery()
+    whole = video.read_bytes()
+    video.write_bytes(whole[: len(whole) // 2])
+    resight.index(gallery, [video])
+    gallery.forget(gallery.plan_erasure([1]))
+    video.write_bytes(whole)
+    resight.index(gallery, [video])
+    assert [(t.id, round(t.start), round(t.end)) for t in gallery.tracklets()] == [(2, 4, 7), (3, 8, 11)]
+
+
 def test_dry_run_and_time_limits_decode_nothing(tmp_path, cli, detector):
     for hour in (9, 10):
         crossing(tmp_path / "videos" / f"ch1_20260314{hour:02}0000.mp4", hour % 2, seconds=2)

@@ -1,7 +1,7 @@
 """A video as a stream of short stretches, each with its tracks. Memory never depends on the video's length."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -40,10 +40,14 @@ class Piece(NamedTuple):
 class Stretch(NamedTuple):
     pieces: list[Piece]
     unbroken_since: float  # no track may be carried on from before this time
-    seconds: float  # of the video so far
-    resume: Resume | None  # None after the last
+    resume: Resume  # even after the last, since a recording may grow
+    status: Literal["partial", "done", "damaged"] = "partial"
     note: str | None = None  # what was wrong, with the last
-    damaged: bool = False
+
+    @property
+    def seconds(self) -> float:
+        """Of the video so far."""
+        return float(self.resume["seconds"])
 
 
 class Finder(Protocol):
@@ -65,7 +69,7 @@ def stretches(video: Video, finder: Finder, resume: Resume) -> Iterator[Stretch]
         if last and began is not None and (picture.after_gap or picture.time - began >= STRETCH):
             finder.see(last, key=True)
             pieces, after = finder.finish(last.time - since), picture.time if picture.after_gap else since
-            yield Stretch(pieces, since, last.time, {"frame": picture.number, "since": after} | finder.state())
+            yield Stretch(pieces, since, _after(last, after, finder))
             since, began, looked = after, None, -np.inf
         elif last:
             finder.see(last, key=looked == last.time)
@@ -73,11 +77,15 @@ def stretches(video: Video, finder: Finder, resume: Resume) -> Iterator[Stretch]
         if picture.time - looked >= KEY_INTERVAL:
             looked = picture.time
         last = picture
+    pieces = []
     if last:
         finder.see(last, key=True)
-        yield Stretch(
-            finder.finish(last.time - since), since, last.time, None, finder.note(last.number + 1), video.damaged
-        )
+        pieces, resume = finder.finish(last.time - since), _after(last, since, finder)
+    yield Stretch(pieces, since, resume, "damaged" if video.damaged else "done", finder.note(resume["frame"]))
+
+
+def _after(last: Picture, since: float, finder: Finder) -> Resume:
+    return {"frame": last.number + 1, "seconds": last.time, "since": since} | finder.state()
 
 
 def best_shots(times: Sequence[float], merits: Sequence[float], count: int) -> list[int]:

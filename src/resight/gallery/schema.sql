@@ -21,6 +21,7 @@ CREATE TABLE sources (
     kind TEXT NOT NULL CHECK (kind IN ('video', 'crops')),
     path TEXT NOT NULL,
     stamp TEXT NOT NULL,                     -- of sizes and modification times, which spares hashing again
+    bytes INTEGER NOT NULL,                  -- by which a video that has grown is known again
     camera_id INTEGER NOT NULL REFERENCES cameras,
     started_at REAL,                         -- as the file states it, before the camera's shift
     utc_offset REAL,

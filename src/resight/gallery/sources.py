@@ -11,6 +11,8 @@ from resight.files import digest, file_digest
 from resight.gallery.cameras import find_camera, refresh
 from resight.gallery.store import Store, clock_columns, wall_clock
 
+DIGITS = 24  # of a file's digest
+
 
 @dataclass(frozen=True)
 class Source:
@@ -27,11 +29,15 @@ class Source:
 
     @cached_property
     def file_digests(self) -> list[str]:
-        return [file_digest(path)[:24] for path in self.files]
+        return [file_digest(path)[:DIGITS] for path in self.files]
 
     @property
     def digest(self) -> str:
         return digest(sorted(self.file_digests))
+
+    @property
+    def content(self) -> dict[str, Any]:
+        return {"digest": self.digest, "stamp": self.stamp, "bytes": sum(map(os.path.getsize, self.files))}
 
 
 def stamp_of(files: Sequence[str]) -> str:
@@ -50,7 +56,7 @@ def recognise(store: Store, source: Source) -> int | None:
         return known
     row = store.db.execute("SELECT id, path, stamp FROM sources WHERE digest = ?", [source.digest]).fetchone()
     if row is None:
-        return None
+        return _grown(store, source) if source.kind == "video" else None
     known, path, stamp = int(row[0]), row[1], row[2]
     still_there = os.path.isdir(path) if source.kind == "crops" else os.path.isfile(path) and stamp_of([path]) == stamp
     if path == source.path or not still_there:
@@ -58,9 +64,19 @@ def recognise(store: Store, source: Source) -> int | None:
     return known
 
 
+def _grown(store: Store, video: Source) -> int | None:
+    """The source that this video begins with: one that was still being recorded or copied. It is opened again."""
+    query = "SELECT id, digest, bytes, status FROM sources WHERE path = ? AND kind = 'video' AND bytes < ?"
+    for known, before, size, status in store.db.execute(query, [video.path, os.path.getsize(video.path)]).fetchall():
+        if digest([file_digest(video.path, size)[:DIGITS]]) == before:
+            store.update("sources", known, status=status if status == "erased" else "partial", **video.content)
+            return int(known)
+    return None
+
+
 def register(store: Store, source: Source, status: str = "partial") -> int:
     at, offset = clock_columns(source.started_at)
-    known = {"digest": source.digest, "kind": source.kind, "path": source.path, "stamp": source.stamp, "status": status}
+    known = source.content | {"kind": source.kind, "path": source.path, "status": status}
     camera = find_camera(store, source.camera, create=True)
     number = store.insert("sources", camera_id=camera, started_at=at, utc_offset=offset, **known)
     store.db.executemany("INSERT OR IGNORE INTO source_files VALUES (?, ?)", [(d, number) for d in source.file_digests])

@@ -106,4 +106,6 @@ def _trail(request: Request, trail: Trail, report: bool) -> HTMLResponse:
 
 
 def _regroup(gallery: Gallery) -> bool:
-    return len(gallery) <= REGROUPED_UP_TO and gallery.people() is not None
+    if small := len(gallery) <= REGROUPED_UP_TO:
+        gallery.people()
+    return small

@@ -178,5 +178,5 @@ def _write_video(
         done = stretch.seconds
         if stretch.note:
             log.warning("%s: %s.", job.boxes, stretch.note)
-        if stretch.damaged:
+        if stretch.status == "damaged":
             result.problems[job.path] = f"{job.path} is damaged or cut short. Its first {done:.0f} s are indexed."

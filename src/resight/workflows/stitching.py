@@ -59,9 +59,10 @@ def write_stretch(store: Store, model: Embedder, source: int, stretch: Stretch) 
                 **_span(piece.rows),
                 **placement(store, source, piece.rows[0, 1]),
             )
-        status = "partial" if stretch.resume else "damaged" if stretch.damaged else "done"
-        resume = stretch.resume and json.dumps(stretch.resume)
-        store.update("sources", source, seconds=stretch.seconds, resume=resume, status=status, note=stretch.note)
+        resume = json.dumps(stretch.resume)
+        store.update(
+            "sources", source, seconds=stretch.seconds, resume=resume, status=stretch.status, note=stretch.note
+        )
         refresh(store, store.column("SELECT camera_id FROM sources WHERE id = ?", source) if pieces else [])
 
 
