@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, TypeVar
 import numpy as np
 
 from resight.embedding.config import WEIGHTS, find_model, graph_file, read_config
-from resight.embedding.policy import choose_frames, fusion_clips
+from resight.embedding.policy import choose_frames, fusion_clips, with_mirrors
 from resight.errors import ResightError, require_extra
 from resight.evaluation.vectors import Vectors, unit
 from resight.files import StrPath, file_digest
@@ -76,6 +76,7 @@ class Embedder:
     def _views(self, clips: Sequence[Clip], views: list[View]) -> list[Vectors]:
         if isinstance(self.config.architecture, STFMMSettings):
             return [np.stack([self._fuse(features) for features in self._motion(clip, views)]) for clip in clips]
+        clips = [with_mirrors(clip, self.config) for clip in clips]
         return [unit(self._fuse(features))[None] for features in self._each_frame(self._frames, clips)]
 
     def _fuse(self, features: Array) -> Vectors:

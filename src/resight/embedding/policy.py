@@ -32,6 +32,13 @@ def choose_frames(
     return [[clip[i] for i in indices] for clip, indices in zip(clips, kept, strict=True)]
 
 
+def with_mirrors(clip: Clip, config: ModelConfig) -> Clip:
+    """Under `spread`, a tracklet that leaves half of the spans empty is also seen mirrored."""
+    if not config.policy.startswith("spread") or 2 * len(clip) > config.frames_kept:
+        return clip
+    return [*clip, *(load(frame)[:, ::-1] for frame in clip)]
+
+
 def fusion_clips(length: int, config: ModelConfig) -> NDArray[np.intp]:
     """(clips, T) positions among the chosen frames. `paper` cuts clips, and the last cycles through its own."""
     positions = np.arange(length)
