@@ -15,17 +15,20 @@ Descriptors = dict[tuple[str, str], Vectors]
 
 
 def rates(vectors: Descriptors, people: list[str], size: int, by_id: bool, draws: int = 4) -> str:
-    """Galleries of `size` people, asked from one camera that is otherwise left out: as photos, or by id."""
+    """Galleries of `size` people in every camera. A query's own tracklet does not count as finding them.
+
+    Asked by id, the strangers are in the gallery too, from the asking camera alone.
+    """
     rng, cameras = np.random.default_rng(0), sorted({camera for _, camera in vectors})
     false, right = [], []
     for asking in cameras * draws:
         order, others = rng.permutation(people).tolist(), [camera for camera in cameras if camera != asking]
         inside, asked = order[:size], order[: size + max(size, 35)]
-        keys = [(p, asking) for p in asked if by_id] + [(p, c) for p in inside for c in others]
+        keys = [(p, asking) for p in (asked if by_id else inside)] + [(p, c) for p in inside for c in others]
         with filled(vectors, keys) as gallery:
             for number, person in enumerate(asked, 1):
                 hits = gallery.search(number if by_id else vectors[person, asking])
-                matched = [hit.tracklet.key for hit in hits if hit.match]
+                matched = [hit.tracklet.key for hit in hits if hit.match and hit.tracklet.id != number]
                 right.append(matched[:1] == [person]) if person in inside else false.append(bool(matched))
     return f"{100 * np.mean(false):.1f}% of strangers matched, {100 * np.mean(right):.1f}% of the others found"
 

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from resight.evaluation.vectors import Vectors, unit
 
 SAMPLE = 256  # tracklets that stand for a camera
-CAMERA_PRIOR = 10  # people that a camera must see before its own mean counts as much as the site's
-SITE_PRIOR = 20  # people that a site must see before half of its mean is taken off
+CAMERA_PRIOR = 5  # people that a camera must see before its own mean counts as much as the site's
+SITE_PRIOR = 10  # people that a site must see before half of its mean is taken off
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from resight.evaluation.vectors import Vectors
 
 FALSE_MATCHES = 0.05  # the share of strangers' queries that may get any match
-TAIL = 1.3  # look-alikes make the tail this much wider than a normal one
+TAIL = 1.35  # look-alikes make the tail this much wider than a normal one
 PRIOR_PEOPLE = 8  # with this many people, the gallery's evidence counts as much as the model's own threshold
-SAME_CAMERA = 0.05  # what sharing a camera adds to two strangers' score
+SAME_CAMERA = 0.1  # what sharing a camera adds to two strangers' score
 SHARED_FLAW = 0.2  # what being both grey, both tiny or both cut off adds
 UPPER = 0.9  # the quantile that measures the spread: higher ones would be true matches
 
@@ -31,9 +31,9 @@ class Strangers:
     people: float  # how many the curve rests on
 
     @classmethod
-    def measure(cls, scores: Vectors, weights: Vectors, people: float) -> "Strangers":
-        """From (n, n) scores among a sample. Most pairs are strangers, once each person is weighted to count once."""
-        pairs = np.triu_indices(len(scores), 1)
+    def measure(cls, scores: Vectors, weights: Vectors, people: float, same_person: float) -> "Strangers":
+        """From (n, n) scores among a sample, with each person weighted to count once and plain matches left out."""
+        pairs = np.nonzero(np.triu(scores < same_person, 1))
         if not len(pairs[0]):
             return cls(0, 0, 0)
         pair_weights = np.outer(weights, weights)[pairs]

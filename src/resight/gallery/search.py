@@ -96,7 +96,7 @@ class Snapshot:
         self._weights = np.concatenate([person_weights(sample.vectors, store.config.threshold) for sample in samples])
         self._cohort = self.calibrated(Rows.joined(samples))
         distinct = float(person_weights(self._cohort.vectors, store.config.threshold).sum())
-        self._strangers = Strangers.measure(self.scores(self._cohort, self._cohort), self._weights, distinct)
+        self._strangers = Strangers.measure(self.scores(self._cohort, self._cohort), self._weights, distinct, store.config.threshold)
         self._rivals = sum(count for _, _, count in cameras) * float(self._weights.mean()) if cameras else 0
 
     def calibrated(self, rows: Rows) -> Rows:
