@@ -12,23 +12,29 @@ from resight.evaluation.vectors import Vectors
 from resight.frames.images import from_jpeg
 
 Descriptors = dict[tuple[str, str], Vectors]
+MODES = ("by crops from a new camera", "by crops from an indexed camera", "by id")
 
 
-def rates(vectors: Descriptors, people: list[str], size: int, by_id: bool, draws: int = 4) -> str:
+def rates(vectors: Descriptors, people: list[str], size: int, mode: str, draws: int = 4) -> str:
     """Galleries of `size` people in every camera. A query's own tracklet does not count as finding them.
 
-    Asked by id, the strangers are in the gallery too, from the asking camera alone.
+    By id, the strangers are in the gallery too, from the asking camera alone. From a new camera, that one is left out.
     """
     rng, cameras = np.random.default_rng(0), sorted({camera for _, camera in vectors})
     false, right = [], []
     for asking in cameras * draws:
         order, others = rng.permutation(people).tolist(), [camera for camera in cameras if camera != asking]
         inside, asked = order[:size], order[: size + max(size, 35)]
-        keys = [(p, asking) for p in (asked if by_id else inside)] + [(p, c) for p in inside for c in others]
+        own = dict(zip(MODES, ([], inside, asked), strict=True))
+        keys = [(p, asking) for p in own[mode]] + [(p, c) for p in inside for c in others]
         with filled(vectors, keys) as gallery:
             for number, person in enumerate(asked, 1):
-                hits = gallery.search(number if by_id else vectors[person, asking])
-                matched = [hit.tracklet.key for hit in hits if hit.match and hit.tracklet.id != number]
+                hits = gallery.search(number if mode == "by id" else vectors[person, asking])
+                matched = [
+                    hit.tracklet.key
+                    for hit in hits
+                    if hit.match and (hit.tracklet.key, hit.tracklet.camera) != (person, asking)
+                ]
                 right.append(matched[:1] == [person]) if person in inside else false.append(bool(matched))
     return f"{100 * np.mean(false):.1f}% of strangers matched, {100 * np.mean(right):.1f}% of the others found"
 
@@ -40,11 +46,11 @@ def pairwise_f1(vectors: Descriptors, people: list[str]) -> float:
     return 2 * len(truth & found) / (len(truth) + len(found))
 
 
-def on_screen_together(gallery: resight.Gallery) -> str:
-    """Asked by their crops, so that the gallery cannot use its knowledge that they differ."""
+def on_screen_together(gallery: resight.Gallery, by_id: bool) -> str:
+    """Asked by their crops, the gallery cannot use its knowledge that they differ."""
     false = []
     for t in gallery.tracklets():
-        hits = gallery.search([from_jpeg(jpeg) for jpeg in gallery.store.crops(t.id)], top=len(gallery))
+        hits = gallery.search(t.id if by_id else [from_jpeg(jpeg) for jpeg in gallery.store.crops(t.id)], top=99)
         others = [h for h in hits if h.tracklet.id != t.id and h.tracklet.start < t.end and t.start < h.tracklet.end]
         false.append(any(hit.match for hit in others))
     return f"{sum(false)} of {len(false)} tracks match someone who is on screen with them"
@@ -58,10 +64,10 @@ def run(options: Namespace) -> Iterator[str]:
         viper = embedded(options.viper)
         sets += [("VIPeR", viper, sorted({person for person, _ in viper}), size) for size in (30, 300)]
     for name, vectors, people, size in sets:
-        for by_id in (False, True):
-            yield f"{name}, gallery of {size}, by {'id' if by_id else 'crops'}: {rates(vectors, people, size, by_id)}"
+        for mode in MODES:
+            yield f"{name}, gallery of {size}, {mode}: {rates(vectors, people, size, mode)}"
     with resight.Gallery() as gallery:
         resight.index(gallery, [options.data / "pets2009/view1.avi"], boxes=options.data / "pets2009/gt.txt")
-        yield f"PETS: {on_screen_together(gallery)}"
+        yield f"PETS, by crops: {on_screen_together(gallery, False)}; by id: {on_screen_together(gallery, True)}"
     for name, people in groups.items():
         yield f"people on WARD, {name}: pairwise F1 {pairwise_f1(ward, people):.3f}"

@@ -10,7 +10,7 @@ import numpy as np
 
 from resight.errors import ResightError
 from resight.evaluation.threshold import allowance
-from resight.evaluation.vectors import row_blocks
+from resight.evaluation.vectors import Vectors, row_blocks
 from resight.gallery.reviews import Groups, decided_groups
 from resight.gallery.search import Snapshot
 from resight.gallery.store import Rows, Store
@@ -19,7 +19,7 @@ from resight.tracklet import Tracklet
 
 NEIGHBOURS = 12
 LINKED = 32  # tracklets of each group whose scores are averaged
-LENIENCE = 0.85  # a mean over pairs, with the best joined first, is safer than one score
+LENIENCE = 0.8  # a mean over pairs, with the best joined first, is safer than one score
 
 
 class Person(NamedTuple):
@@ -31,19 +31,23 @@ def group_people(snapshot: Snapshot) -> list[list[int]]:
     """Join groups from the most alike down, by their mean score, starting from what reviewers decided."""
     rows = _everyone(snapshot)
     groups = decided_groups(snapshot.store, _simultaneous(snapshot.store))
-    place, floor = {tracklet: i for i, tracklet in enumerate(rows.ids.tolist())}, LENIENCE * snapshot.threshold()
+    place = {tracklet: i for i, tracklet in enumerate(rows.ids.tolist())}
+    blocks = row_blocks(len(place), rows.vectors.shape[1]) or [slice(0)]
+    floors = LENIENCE * np.concatenate([snapshot.strangers.thresholds(_take(rows, block).vectors) for block in blocks])
 
     def linkage(a: int, b: int) -> float:
-        first, second = (_take(rows, [place[t] for t in groups.members(x)[:LINKED] if t in place]) for x in (a, b))
-        return float(snapshot.scores(first, second).mean())
+        """How far the mean score between two groups lies above their mean floor."""
+        first, second = ([place[t] for t in groups.members(x)[:LINKED] if t in place] for x in (a, b))
+        floor = (floors[first].mean() + floors[second].mean()) / 2
+        return float(snapshot.scores(_take(rows, first), _take(rows, second)).mean() - floor)
 
-    queue = [(-score, a, b) for score, a, b in _neighbours(snapshot, rows, floor)]
+    queue = [(-lead, a, b) for lead, a, b in _neighbours(snapshot, rows, floors)]
     heapq.heapify(queue)
     while queue:
         claimed, a, b = heapq.heappop(queue)
-        if groups.can_join(a, b) and (score := linkage(a, b)) > floor:
-            if score < -claimed - 1e-4:  # the groups have grown apart since this pair was queued
-                heapq.heappush(queue, (-score, a, b))
+        if groups.can_join(a, b) and (lead := linkage(a, b)) > 0:
+            if lead < -claimed - 1e-4:  # the groups have grown apart since this pair was queued
+                heapq.heappush(queue, (-lead, a, b))
             else:
                 groups.join(a, b)
     return _listed(groups, list(place))
@@ -107,8 +111,8 @@ def _take(rows: Rows, chosen: Any) -> Rows:
     return taken._replace(vectors=taken.vectors.astype(np.float32))
 
 
-def _neighbours(snapshot: Snapshot, rows: Rows, floor: float) -> Iterator[tuple[float, int, int]]:
-    """Each tracklet's best few others, where they score above `floor`."""
+def _neighbours(snapshot: Snapshot, rows: Rows, floors: Vectors) -> Iterator[tuple[float, int, int]]:
+    """Each tracklet's best few others, where they score above the mean of their floors, and by how much."""
     count = min(NEIGHBOURS + 1, len(rows.ids))
     for block in row_blocks(len(rows.ids), len(snapshot.unindexed.ids) + NEIGHBOURS * rows.vectors.shape[1]):
         own, recent = _take(rows, block), snapshot.unindexed
@@ -117,10 +121,11 @@ def _neighbours(snapshot: Snapshot, rows: Rows, floor: float) -> Iterator[tuple[
             near.append(recent.ids[np.argpartition(-(own.vectors @ recent.vectors.T), kept - 1, axis=1)[:, :kept]])
         if snapshot.index:
             near.append(snapshot.index.propose(own.vectors, count, lists=8))
-        others = _take(rows, rows.ids.searchsorted(np.hstack(near)).clip(max=len(rows.ids) - 1))
-        scores = np.einsum("nd,nkd->nk", own.vectors, others.vectors)
+        places = rows.ids.searchsorted(np.hstack(near)).clip(max=len(rows.ids) - 1)
+        others = _take(rows, places)
+        scores = np.einsum("nd,nkd->nk", own.vectors, others.vectors) - (floors[block, None] + floors[places]) / 2
         scores -= allowance(own.cameras[:, None] == others.cameras, own.flaws[:, None] & others.flaws)
-        i, j = np.nonzero((scores > floor) & (own.ids[:, None] != others.ids))
+        i, j = np.nonzero((scores > 0) & (own.ids[:, None] != others.ids))
         yield from zip(scores[i, j].tolist(), own.ids[i].tolist(), others.ids[i, j].tolist(), strict=True)
 
 

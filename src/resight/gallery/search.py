@@ -10,8 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from resight.errors import ResightError
-from resight.evaluation.calibration import person_weights
-from resight.evaluation.threshold import Strangers, allowance
+from resight.evaluation.threshold import SAME_CAMERA, Strangers, allowance
 from resight.evaluation.vectors import Vectors, unit
 from resight.gallery.cameras import find_camera, load_calibration, sample_of
 from resight.gallery.reviews import decided_groups, seen_at_once
@@ -89,15 +88,11 @@ class Snapshot:
         self.store, self.state = store, store.state()
         self.calibration = load_calibration(store)
         self.index: VectorIndex | None = current_index(store, self.calibration, earlier.index if earlier else None)
-        cameras = store.db.execute("SELECT id, people, tracklets FROM cameras WHERE tracklets").fetchall()
-        samples = [sample_of(store, camera, -(-COHORT // len(cameras))) for camera, _, _ in cameras] or [
-            store.rows("0")
-        ]
-        self._weights = np.concatenate([person_weights(sample.vectors, store.config.threshold) for sample in samples])
-        self._cohort = self.calibrated(Rows.joined(samples))
-        distinct = float(person_weights(self._cohort.vectors, store.config.threshold).sum())
-        self._strangers = Strangers.measure(self.scores(self._cohort, self._cohort), self._weights, distinct, store.config.threshold)
-        self._rivals = sum(count for _, _, count in cameras) * float(self._weights.mean()) if cameras else 0
+        counts = dict(store.db.execute("SELECT id, tracklets FROM cameras WHERE tracklets"))
+        samples = [sample_of(store, camera, -(-COHORT // len(counts))) for camera in counts] or [store.rows("0")]
+        cohort = self.calibrated(Rows.joined(samples)).vectors
+        self._cameras = len(counts)
+        self.strangers = Strangers(cohort, sum(counts.values()), store.config.threshold)
 
     def calibrated(self, rows: Rows) -> Rows:
         return rows._replace(vectors=self.calibration.apply(rows.vectors, rows.cameras))
@@ -113,14 +108,6 @@ class Snapshot:
         """(N, M) scores between calibrated rows."""
         same_camera, shared_flaws = queries.cameras[:, None] == others.cameras, queries.flaws[:, None] & others.flaws
         return queries.vectors @ others.vectors.T - allowance(same_camera, shared_flaws)
-
-    def threshold(self, query: Rows | None = None, rivals: float | None = None) -> float:
-        """For one query among the whole gallery, whatever the filter: narrowing a search never makes a match."""
-        typical = None
-        if query is not None and len(self._weights):
-            scores = self.scores(query, self._cohort)[0]
-            typical = float(np.quantile(scores, 0.5, weights=self._weights, method="inverted_cdf"))
-        return self._strangers.threshold(rivals or self._rivals, self.store.config.threshold, typical)
 
     def search_by_id(self, tracklet: int, where: Filter, top: int) -> list[Hit]:
         """Confirmed tracklets sharpen the query, and lead the results. Rejected ones stay out."""
@@ -149,7 +136,9 @@ class Snapshot:
         ids = np.concatenate([pool.ids for pool in pools])
         scores = np.concatenate([self.scores(query, pool)[0] for pool in pools]).astype(float)
         wanted = np.concatenate([where.mask(self.store, pool) for pool in pools]) & ~np.isin(ids, list(hidden))
-        threshold = self.threshold(query)
+        threshold = float(self.strangers.thresholds(query.vectors)[0])  # for the whole gallery, whatever the filter
+        if query.cameras[0] == NO_CAMERA:  # it may come from a candidate's own camera as well as from any other
+            threshold += SAME_CAMERA / (self._cameras + 1)
         ids, scores = ids[wanted], scores[wanted]
         scores = np.where(np.isin(ids, list(others)), np.minimum(scores, threshold), scores)
         best = np.lexsort((ids, -scores))[:top]
