@@ -17,6 +17,7 @@ from resight.footage.watcher import Watcher, is_scenery
 from resight.frames.images import CROP_SIDE, Shot, shrink, to_jpeg
 
 FIXTURE_AFTER = 10  # seconds: for less, a person can hold still
+GLIMPSE = 1  # seconds
 LONGEST_GIVEN_GAP = 10  # seconds: the user's id starts a new tracklet after a longer absence
 GIVEN_INTERVAL = 0.19  # seconds between the crops taken from the user's boxes
 
@@ -59,7 +60,12 @@ class Detected:
         return None
 
     def _is_someone(self, track: Track) -> bool:
-        """The detector was sure once, and either saw them again or had no second chance."""
+        """The detector was sure once, and either saw them again or had no second chance.
+
+        A glimpse of a head or an arm at the picture's edge is nobody to know again.
+        """
+        if track.rows[-1, 1] - track.rows[0, 1] < GLIMPSE and not any(sight.whole for sight in track.sights):
+            return False
         sure = sum(sight.score >= SURE for sight in track.sights)
         return sure >= 2 or (sure == 1 and len(self._looks) <= 15 and max(s.score for s in track.sights) >= 0.98)
 
@@ -129,8 +135,8 @@ def _sights(picture: Picture, boxes: Boxes, count: int, model: Embedder | None) 
     wholeness = (1 - overlaps(boxes)) ** 2 * np.where(at_edge, 0.6, 1) * boxes[:, 4]
     vectors: Vectors = model.embed([[crop] for crop in crops]) if model else np.zeros((count, 0), np.float32)
     return [
-        Sight(np.array([picture.number, picture.time, *box[:4]]), box[4], crop_merit(crop) * whole, crop, vector)
-        for box, crop, whole, vector in zip(boxes, crops, wholeness, vectors, strict=False)
+        Sight(np.array([picture.number, picture.time, *box[:4]]), box[4], crop_merit(crop) * worth, not edge, crop, vector)
+        for box, crop, worth, edge, vector in zip(boxes, crops, wholeness, at_edge, vectors, strict=False)
     ]
 
 

@@ -28,6 +28,7 @@ class Sight(NamedTuple):
     row: Boxes  # frame, time, left, top, right, bottom
     score: float
     merit: float  # of the crop, lower if someone else overlaps it
+    whole: bool  # the picture's edge does not cut it
     crop: Pixels
     vector: Vectors
 
