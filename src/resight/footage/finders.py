@@ -131,7 +131,8 @@ def _sights(picture: Picture, boxes: Boxes, count: int, model: Embedder | None) 
     if not count:
         return []
     crops = [shrink(cut(picture, box), CROP_SIDE) for box in boxes[:count]]
-    at_edge = (boxes[:, :2] < 2).any(1) | (boxes[:, 2:4] > np.subtract(picture.size, 2)).any(1)
+    clearance = np.minimum(boxes[:, :2], picture.size - boxes[:, 2:4]).min(1)
+    at_edge = clearance < 0.03 * (boxes[:, 3] - boxes[:, 1])
     wholeness = (1 - overlaps(boxes)) ** 2 * np.where(at_edge, 0.6, 1) * boxes[:, 4]
     vectors: Vectors = model.embed([[crop] for crop in crops]) if model else np.zeros((count, 0), np.float32)
     return [
