@@ -43,7 +43,7 @@ class Calibration:
         self._offsets = np.vstack([site + trust[:, None] * (means - site), site]).astype(np.float32)
         self._rows = {camera: row for row, camera in enumerate(cameras)}
 
-    def apply(self, vectors: Vectors, cameras: Sequence[Hashable] | NDArray[np.int64]) -> Vectors:
+    def apply(self, vectors: Vectors, cameras: Sequence[Hashable] | NDArray[np.signedinteger]) -> Vectors:
         """(N, D) raw descriptors -> calibrated ones of unit length. An unknown camera gets the site's mean."""
         return unit(vectors - self._offsets[[self._rows.get(camera, -1) for camera in cameras]])
 

@@ -136,7 +136,9 @@ def _sights(picture: Picture, boxes: Boxes, count: int, model: Embedder | None) 
     wholeness = (1 - overlaps(boxes)) ** 2 * np.where(at_edge, 0.6, 1) * boxes[:, 4]
     vectors: Vectors = model.embed([[crop] for crop in crops]) if model else np.zeros((count, 0), np.float32)
     return [
-        Sight(np.array([picture.number, picture.time, *box[:4]]), box[4], crop_merit(crop) * worth, not edge, crop, vector)
+        Sight(
+            np.array([picture.number, picture.time, *box[:4]]), box[4], crop_merit(crop) * worth, not edge, crop, vector
+        )
         for box, crop, worth, edge, vector in zip(boxes, crops, wholeness, at_edge, vectors, strict=False)
     ]
 

@@ -19,7 +19,7 @@ from resight.gallery.vector_index import VectorIndex, current_index
 from resight.tracklet import Tracklet
 
 COHORT = 400  # tracklets from which the spread of strangers' scores is measured
-PROPOSED = 200  # candidates from the index, beyond those asked for, that are scored exactly
+PROPOSED = 250  # candidates from the index, beyond those asked for, that are scored exactly
 NO_CAMERA = -1
 
 
@@ -73,9 +73,8 @@ class Filter:
         """Which of the rows pass."""
         passing = np.ones(len(rows.ids), bool)
         if self.cameras:
-            wanted = np.zeros(store.value("SELECT max(id) FROM cameras") + 1, bool)
-            wanted[[find_camera(store, name) for name in self.cameras]] = True
-            passing &= wanted.take(rows.cameras)
+            wanted = np.array([find_camera(store, name) for name in self.cameras], rows.cameras.dtype)
+            passing &= np.isin(rows.cameras, wanted, kind="sort")  # which, for a few, just compares
         if self.timed:
             passing &= (rows.ends >= self.window[0]) & (rows.begins <= self.window[1])
         return passing
@@ -152,7 +151,10 @@ class Snapshot:
         if query.flaws[0]:  # the index knows no allowance, so those who share the flaw would crowd out the rest
             shared = self.index.rows.flaws & query.flaws[0] != 0
             masks = [masks[0] & shared, masks[0] & ~shared]
-        count = 2 * top + PROPOSED
-        ids = np.hstack([self.index.propose(query.vectors, count, None if m.all() else m)[0] for m in masks])
-        rows = self.store.rows(f"t.id {IN_LIST} AND +d.revision <= ?", as_json(ids), self.index.revision)
+        found = []
+        for mask in masks:
+            if share := np.count_nonzero(mask) / len(mask):  # among fewer, the best stand out more
+                count = 2 * top + int(PROPOSED * share**0.3)
+                found += self.index.propose(query.vectors, count, None if share == 1 else mask)[0].tolist()
+        rows = self.store.rows(f"t.id {IN_LIST} AND +d.revision <= ?", as_json(found), self.index.revision)
         return [self.calibrated(rows)]

@@ -38,8 +38,8 @@ class Rows(NamedTuple):
     """Tracklets as columns, for arithmetic."""
 
     ids: NDArray[np.int64]
-    cameras: NDArray[np.int64]
-    flaws: NDArray[np.int64]
+    cameras: NDArray[np.signedinteger]
+    flaws: NDArray[np.signedinteger]
     begins: NDArray[np.float64]  # wall clock; NaN if unknown
     ends: NDArray[np.float64]
     vectors: Vectors

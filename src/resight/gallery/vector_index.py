@@ -19,6 +19,7 @@ TAIL = 4000  # descriptors that may be newer than the index, and are scored exac
 FILE = "index.npz"
 CODES, DIMENSIONS = 128, 512  # each code of 4 bits stands for a few dimensions
 TRAINING_ROWS = 30_000
+ONE_QUERY = 11  # the FAISS kernel that is fastest for one query and hundreds of results
 CHUNK = 20_000
 
 
@@ -40,6 +41,7 @@ class VectorIndex:
         bits = None if among is None else np.packbits(among, bitorder="little")
         selector = None if bits is None else faiss.IDSelectorBitmap(bits)
         options = faiss.SearchParametersIVF(nprobe=lists or self.codes.nlist, sel=selector)
+        self.codes.implem = ONE_QUERY if len(queries) == 1 else 0
         places = self.codes.search(queries @ self.axes, min(count, self.codes.ntotal), params=options)[1]
         return np.where(places < 0, -1, self.rows.ids[places])
 
@@ -85,7 +87,8 @@ def _fitted(store: Store, calibration: Calibration, count: int, basis: tuple[int
 
 
 def _bare(rows: Rows) -> Rows:
-    return rows._replace(vectors=np.empty((len(rows.ids), 0), np.float32))
+    cameras, flaws = rows.cameras.astype(np.int32), rows.flaws.astype(np.int8)
+    return rows._replace(cameras=cameras, flaws=flaws, vectors=np.empty((len(rows.ids), 0), np.float32))
 
 
 def _read(store: Store) -> VectorIndex | None:
