@@ -120,7 +120,7 @@ def _neighbours(snapshot: Snapshot, rows: Rows, floors: Vectors) -> Iterator[tup
         if kept := min(count, len(recent.ids)):
             near.append(recent.ids[np.argpartition(-(own.vectors @ recent.vectors.T), kept - 1, axis=1)[:, :kept]])
         if snapshot.index:
-            near.append(snapshot.index.propose(own.vectors, count, lists=8))
+            near.append(snapshot.index.neighbours(own.vectors, count))
         places = rows.ids.searchsorted(np.hstack(near)).clip(max=len(rows.ids) - 1)
         others = _take(rows, places)
         scores = np.einsum("nd,nkd->nk", own.vectors, others.vectors) - (floors[block, None] + floors[places]) / 2

@@ -19,7 +19,6 @@ from resight.gallery.vector_index import VectorIndex, current_index
 from resight.tracklet import Tracklet
 
 COHORT = 400  # tracklets from which the spread of strangers' scores is measured
-PROPOSED = 250  # candidates from the index, beyond those asked for, that are scored exactly
 NO_CAMERA = -1
 
 
@@ -151,10 +150,6 @@ class Snapshot:
         if query.flaws[0]:  # the index knows no allowance, so those who share the flaw would crowd out the rest
             shared = self.index.rows.flaws & query.flaws[0] != 0
             masks = [masks[0] & shared, masks[0] & ~shared]
-        found = []
-        for mask in masks:
-            if share := np.count_nonzero(mask) / len(mask):  # among fewer, the best stand out more
-                count = 2 * top + int(PROPOSED * share**0.3)
-                found += self.index.propose(query.vectors, count, None if share == 1 else mask)[0].tolist()
+        found = [tracklet for mask in masks for tracklet in self.index.candidates(query.vectors, top, mask)]
         rows = self.store.rows(f"t.id {IN_LIST} AND +d.revision <= ?", as_json(found), self.index.revision)
         return [self.calibrated(rows)]

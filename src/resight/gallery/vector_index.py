@@ -19,6 +19,8 @@ TAIL = 4000  # descriptors that may be newer than the index, and are scored exac
 FILE = "index.npz"
 CODES, DIMENSIONS = 128, 512  # each code of 4 bits stands for a few dimensions
 TRAINING_ROWS = 30_000
+PROPOSED = 250  # candidates, beyond those asked for, that are scored exactly
+SIFTED = 0.03  # if a filter passes more, asking for many and sifting them is faster than filtering the scan
 ONE_QUERY = 11  # the FAISS kernel that is fastest for one query and hundreds of results
 CHUNK = 20_000
 
@@ -34,16 +36,33 @@ class VectorIndex:
     revision: int  # of the last descriptor in it
     trained_on: int  # how many tracklets the gallery had when the codes were fitted
 
-    def propose(self, queries: Vectors, count: int, among: NDArray[np.bool_] | None = None, lists: int = 0) -> Any:
-        """(N, count) tracklet ids, padded with -1. `among` is a mask over `rows`; `lists` trades recall for speed."""
+    def candidates(self, query: Vectors, top: int, among: NDArray[np.bool_]) -> list[int]:
+        """Tracklets that should hold the best `top` for one (1, D) query. `among` is a mask over `rows`."""
         import faiss
 
-        bits = None if among is None else np.packbits(among, bitorder="little")
-        selector = None if bits is None else faiss.IDSelectorBitmap(bits)
+        share = np.count_nonzero(among) / max(len(among), 1)
+        if not share:
+            return []
+        count = 2 * top + int(PROPOSED * share**0.3)  # among fewer, the best stand out more
+        if share > SIFTED:
+            places = self._places(query, int(count / share))[0]
+            if len(places := places[among[places] & (places >= 0)]) > 0.7 * count:
+                return list(self.rows.ids[places[:count]])
+        bits = np.packbits(among, bitorder="little")
+        places = self._places(query, count, selector=faiss.IDSelectorBitmap(bits))[0]
+        return list(self.rows.ids[places[places >= 0]])
+
+    def neighbours(self, queries: Vectors, count: int) -> NDArray[np.int64]:
+        """(N, count) tracklet ids, padded with -1. It is quick, and finds only those who are very alike."""
+        places = self._places(queries, count, lists=8)
+        return np.where(places < 0, -1, self.rows.ids[places])
+
+    def _places(self, queries: Vectors, count: int, selector: Any = None, lists: int = 0) -> Any:
+        import faiss
+
         options = faiss.SearchParametersIVF(nprobe=lists or self.codes.nlist, sel=selector)
         self.codes.implem = ONE_QUERY if len(queries) == 1 else 0
-        places = self.codes.search(queries @ self.axes, min(count, self.codes.ntotal), params=options)[1]
-        return np.where(places < 0, -1, self.rows.ids[places])
+        return self.codes.search(queries @ self.axes, min(count, self.codes.ntotal), params=options)[1]
 
 
 def current_index(store: Store, calibration: Calibration, held: VectorIndex | None) -> VectorIndex | None:
