@@ -33,16 +33,17 @@ def score(gallery: resight.Gallery, truth_file: Path) -> dict[str, float]:
 
 
 def every_frame_eager(path: Path) -> float:
-    """Seconds for the same detector on every frame, as transformers runs it, from every 40th. Tracking is free."""
+    """Seconds for the same detector on every frame, as transformers runs it, from every 80th. Tracking is free."""
     import torch
     import transformers
 
+    transformers.logging.set_verbosity_error()
     network = transformers.AutoModelForObjectDetection.from_pretrained(DEFAULT_DETECTOR).eval()
     processor = transformers.AutoImageProcessor.from_pretrained(DEFAULT_DETECTOR)
     with Video(path) as video:
-        frames = [picture.pixels.copy() if picture.number % 40 == 0 else None for picture in video.pictures()]
+        frames = [picture.pixels.copy() if picture.number % 80 == 0 else None for picture in video.pictures()]
     with torch.inference_mode():
-        times = [seconds(lambda f=f: network(**processor(images=f, return_tensors="pt"))) for f in frames[::40]]
+        times = [seconds(lambda f=f: network(**processor(images=f, return_tensors="pt"))) for f in frames[::80]]
     return float(np.median(times)) * len(frames)
 
 
