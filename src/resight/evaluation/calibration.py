@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,8 +10,8 @@ from numpy.typing import NDArray
 from resight.evaluation.vectors import Vectors, unit
 
 SAMPLE = 256  # tracklets that stand for a camera
-CAMERA_PRIOR = 5  # people that a camera must see before its own mean counts as much as the site's
-SITE_PRIOR = 10  # people that a site must see before half of its mean is taken off
+CAMERA_PRIOR = 10  # people that a camera must see before its own mean counts as much as the site's
+SITE_PRIOR = 15  # people that a site must see before half of its mean is taken off
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,20 @@ class Calibration:
     def __init__(self, cameras: Mapping[Hashable, CameraStatistics], size: int) -> None:
         means = np.array([c.mean for c in cameras.values()], np.float32).reshape(-1, size)
         people = np.array([c.people for c in cameras.values()], np.float32)
-        trust = people / (people + CAMERA_PRIOR)
+        trust = _trust(people, CAMERA_PRIOR)
         # The cameras may all have seen the same people, so only the busiest one's count is sure.
-        surely = people.max(initial=0)
-        site = trust @ means / max(trust.sum(), 1e-9) * surely / (surely + SITE_PRIOR)
+        site = trust @ means / max(trust.sum(), 1e-9) * _trust(people.max(initial=0), SITE_PRIOR)
         self._offsets = np.vstack([site + trust[:, None] * (means - site), site]).astype(np.float32)
         self._rows = {camera: row for row, camera in enumerate(cameras)}
 
     def apply(self, vectors: Vectors, cameras: Sequence[Hashable] | NDArray[np.signedinteger]) -> Vectors:
         """(N, D) raw descriptors -> calibrated ones of unit length. An unknown camera gets the site's mean."""
         return unit(vectors - self._offsets[[self._rows.get(camera, -1) for camera in cameras]])
+
+
+def _trust(people: Any, half: float) -> Any:
+    """Squared, since a mean over two or three people is mostly those people."""
+    return people**2 / (people**2 + half**2)
 
 
 def calibrated(vectors: Vectors, cameras: Sequence[str], same_person: float) -> Vectors:

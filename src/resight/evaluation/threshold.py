@@ -36,7 +36,7 @@ class Strangers:
         self._spreads_needed = BASE + TAIL * math.log(max(people * tracklets / max(len(sample), 1), 10))
 
     def thresholds(self, queries: Vectors) -> Vectors:
-        """For each calibrated query, the score that a stranger rarely passes. It is high for those who resemble many."""
+        """For each calibrated query, the score that a stranger rarely passes. It is high if they resemble many."""
         spreads = self._usual * (self._spreads(queries) / self._usual) ** self._own_share
         fallback = math.atanh(min(self._same_person, 0.999))
         return np.tanh(self._trust * self._spreads_needed * spreads + (1 - self._trust) * fallback, dtype=np.float32)
