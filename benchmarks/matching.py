@@ -3,16 +3,24 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 
 import resight
 from benchmarks.common import embedded, filled, halves
+from resight.datasets import load_dataset
+from resight.embedding.policy import evenly
 from resight.evaluation.vectors import Vectors
-from resight.frames.images import from_jpeg
+from resight.frames.images import from_jpeg, load, resize
 
 Descriptors = dict[tuple[str, str], Vectors]
 MODES = ("by crops from a new camera", "by crops from an indexed camera", "by id")
+FLAWS = {
+    "grey": lambda crop: crop.mean(2, keepdims=True).repeat(3, 2).astype(np.uint8),
+    "tiny": lambda crop: resize(crop, 24, 10),
+    "cut-off": lambda crop: crop[: crop.shape[1]],
+}
 
 
 def rates(vectors: Descriptors, people: list[str], size: int, mode: str, draws: int = 4) -> str:
@@ -56,6 +64,22 @@ def on_screen_together(gallery: resight.Gallery, by_id: bool) -> str:
     return f"{sum(false)} of {len(false)} tracks match someone who is on screen with them"
 
 
+def flawed(ward: Path) -> Iterator[str]:
+    """35 people, clean in camera 3 and flawed in camera 2. Everyone asks with flawed crops from camera 1."""
+    tracklets, model = load_dataset(ward, "all").tracklets, resight.load_model()
+    for name, spoil in FLAWS.items():
+        clips = {(t.person, t.camera): [load(p) for p in evenly(t.images, 5)] for t in tracklets}
+        clips = {key: clip if key[1] == "3" else [spoil(crop) for crop in clip] for key, clip in clips.items()}
+        with resight.Gallery(model=model) as gallery:
+            for (person, camera), clip in clips.items():
+                if int(person) % 2 and camera != "1":
+                    gallery.add(clip, camera=camera, key=person)
+            best = {int(person): gallery.search(clip)[0] for (person, camera), clip in clips.items() if camera == "1"}
+        false = sum(hit.match for person, hit in best.items() if not person % 2)
+        found = sum(hit.match and hit.tracklet.key == str(person) for person, hit in best.items())
+        yield f"WARD, {name} crops: {false} of 35 strangers matched, {found} of 35 others found"
+
+
 def run(options: Namespace) -> Iterator[str]:
     ward, groups = embedded(options.data / "ward"), halves(options.data / "ward")
     sets = [(f"WARD, {name}", ward, people, len(people) // 2) for name, people in groups.items()]
@@ -69,5 +93,6 @@ def run(options: Namespace) -> Iterator[str]:
     with resight.Gallery() as gallery:
         resight.index(gallery, [options.data / "pets2009/view1.avi"], boxes=options.data / "pets2009/gt.txt")
         yield f"PETS, by crops: {on_screen_together(gallery, False)}; by id: {on_screen_together(gallery, True)}"
+    yield from flawed(options.data / "ward")
     for name, people in groups.items():
         yield f"people on WARD, {name}: pairwise F1 {pairwise_f1(ward, people):.3f}"

@@ -31,7 +31,7 @@ def existing(path: Path) -> "Gallery":
 
 
 def print_json(value: Any) -> None:
-    print(json.dumps(value, indent=2))
+    print(json.dumps(value))
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

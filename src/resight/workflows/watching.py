@@ -15,6 +15,7 @@ from resight.footage.finders import Detected, Given
 from resight.footage.mot import read_mot
 from resight.footage.stretches import Finder, Resume, Stretch, stretches
 from resight.footage.video import Video
+from resight.progress import log
 
 Outcome = Iterable[Stretch | str]  # a video's stretches and, if it could not be read to its end, why
 
@@ -56,6 +57,8 @@ def watchers(cluster: str | None) -> Iterator[Callable[[Iterable[Job], Embedder]
     except (OSError, ValueError) as error:
         raise ResightError(f"No Dask scheduler answers at {cluster}.") from error
     with client:
+        if not client.nthreads():
+            log.warning("The cluster has no workers yet. Waiting for one.")
         yield partial(_spread, client.get_executor(pure=False), 2 * max(sum(client.nthreads().values()), 2))
 
 
