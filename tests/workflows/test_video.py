@@ -118,6 +118,15 @@ def test_indexing_resumes_inside_a_file_and_honours_an_erasure(tmp_path, detecto
     assert erase or gallery.store.crops(1) == unbroken.store.crops(1)
 
 
+def test_resuming_finds_someone_who_is_standing_still(tmp_path, detector, monkeypatch):
+    video, gallery = write_video(tmp_path / "a.mp4", [scene([(0, 100, 0)])] * 60), Gallery()
+    interrupted_after(monkeypatch, 1)
+    with pytest.raises(KeyboardInterrupt):
+        resight.index(gallery, [video])
+    resight.index(gallery, [video])
+    assert [(t.start, t.end) for t in gallery.tracklets()] == [(0, 5.9)]
+
+
 def test_many_short_tracks_never_grow_the_trackers_work(tmp_path, monkeypatch):
     video = write_video(tmp_path / "a.mp4", (scene([(n // 3 % 10, 100, 0)]) for n in range(600)), rate=5)
     (tmp_path / "a.txt").write_text("".join(f"{n + 1},{n // 3},101,33,64,128\n" for n in range(600)))

@@ -31,7 +31,7 @@ class Detected:
         self._looks: list[list[Sight]] = []
         alarms = np.zeros(resume.get("shape", (0, 0)), np.float32)
         alarms.flat[resume.get("restless", [])] = 5
-        self._watcher = Watcher(self._detector, alarms)
+        self._watcher = Watcher(self._detector, alarms, resume.get("deserted", False))
 
     def see(self, picture: Picture, key: bool) -> None:
         if not key:
@@ -54,7 +54,8 @@ class Detected:
         return pieces
 
     def state(self) -> Resume:
-        return {"shape": self._watcher.alarms.shape, "restless": np.flatnonzero(self._watcher.restless).tolist()}
+        restless = np.flatnonzero(self._watcher.restless).tolist()
+        return {"shape": self._watcher.alarms.shape, "restless": restless, "deserted": self._watcher.deserted}
 
     def note(self, frames: int) -> str | None:
         return None

@@ -33,11 +33,12 @@ class Watcher:
     """Knows who is in the picture at each key frame of one stretch of video. Someone who stands still keeps their box.
 
     `alarms` counts, for each thumbnail pixel, the recent changes that were nobody: a burned-in clock, say.
+    `deserted` says that nobody was there a moment ago, which spares the first look at the whole picture.
     """
 
-    def __init__(self, detector: Detector, alarms: NDArray[np.float32] | None = None) -> None:
+    def __init__(self, detector: Detector, alarms: NDArray[np.float32], deserted: bool) -> None:
         self._detector, self._people = detector, np.empty((0, 5))
-        self.alarms = np.empty((0, 0), np.float32) if alarms is None else alarms
+        self.alarms, self._was_deserted = alarms, deserted
         self.thumbnails: dict[int, Pixels] = {}  # by frame
         self._skipped = 0
         self._examined = np.empty((0, 0), np.uint8)  # each place, as it was when last looked at
@@ -46,6 +47,10 @@ class Watcher:
     def restless(self) -> Mask:
         return self.alarms > FALSE_ALARMS
 
+    @property
+    def deserted(self) -> bool:
+        return not len(self._people) if self.thumbnails else self._was_deserted
+
     def look(self, picture: Picture) -> tuple[Boxes, Boxes]:
         """(N, 5) boxes and scores: those detected now, and those kept from the last look."""
         thumbnail = picture.thumbnail(THUMBNAIL)
@@ -53,10 +58,9 @@ class Watcher:
         if self.alarms.shape != thumbnail.shape:
             self.alarms = np.zeros(thumbnail.shape, np.float32)
         if self._examined.shape != thumbnail.shape:
-            self._examined, self._people = (
-                thumbnail.copy(),
-                self._detect(picture, np.array([0.0, 0, *picture.size]), None),
-            )
+            if not self._was_deserted or picture.after_gap or self._examined.size:
+                self._people = self._detect(picture, np.array([0.0, 0, *picture.size]), None)
+            self._examined = thumbnail.copy()
             return self._people, self._people[:0]
         zoom = picture.size[1] / len(thumbnail)
         blobs = self._changes(thumbnail, self._people[:, :4] / zoom) * zoom

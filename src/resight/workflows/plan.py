@@ -12,7 +12,7 @@ from resight.times import as_moment, clock
 from resight.workflows.discovery import discover
 from resight.workflows.index import narrow
 
-QUIET, BUSY = 0.05, 1.0  # seconds of work on two cores, for each second of video
+QUIET, BUSY = 0.04, 0.5  # seconds of work on two cores, for each second of video
 
 
 def plan(
