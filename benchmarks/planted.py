@@ -18,6 +18,12 @@ from resight.frames.images import Pixels, load_stack
 from resight.workflows.evaluate import Embedded
 from resight.workflows.explain import inspect
 
+FAULTY = ["damage=0.2", "shift=2"]
+RUNS = {
+    "planted": FAULTY,
+    "freed": [*FAULTY, "localiser_rate=1", "fusion=normalised-attention", "frame_loss=false", "prune=0"],
+}
+
 
 def occluded(frame: Pixels, rng: np.random.Generator) -> Pixels:
     """Behind a flat, grainy board that hides 70% of the height. Training never shows this kind."""
@@ -74,7 +80,7 @@ def fusion(ward: Path) -> Iterator[str]:
 
 def run(options: Namespace) -> Iterator[str]:
     ward = options.data / "ward"
-    folder = resight.train(ward, options.work / "planted", recipe="fcfnet-small", changes=["damage=0.2", "shift=2"])
-    yield from modules(folder, ward)
+    for name, changes in RUNS.items():
+        yield from modules(resight.train(ward, options.work / name, recipe="fcfnet-small", changes=changes), ward)
     yield from modules(find_model(None), ward)
     yield from fusion(ward)

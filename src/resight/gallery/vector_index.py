@@ -43,7 +43,7 @@ class VectorIndex:
         share = np.count_nonzero(among) / max(len(among), 1)
         if not share:
             return []
-        count = 2 * top + int(PROPOSED * share**0.3)  # among fewer, the best stand out more
+        count = 2 * top + int(PROPOSED * share**0.15)  # among fewer, the best stand out more
         if share > SIFTED:
             places = self._places(query, int(count / share))[0]
             if len(places := places[among[places] & (places >= 0)]) > 0.7 * count:
