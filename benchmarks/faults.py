@@ -69,7 +69,7 @@ def run(options: Namespace) -> Iterator[str]:
             "pretrained=false",
             "height=64",
             "width=32",
-            "epochs=6",
+            "epochs=3",
             "gam=off",
             "pwam=off",
             "prune=0",

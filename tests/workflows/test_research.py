@@ -48,6 +48,16 @@ def test_stitching_is_weighed_on_training_people_alone(tmp_path):
         assert stitched([part, part], gains).queries.ravel().tolist() == weights
 
 
+def test_the_stitching_and_cross_dataset_studies_run_to_their_tables(cli, dataset, tmp_path):
+    larger = make_dataset(tmp_path / "larger", people="0123456789", length=2)
+    common = ["--out", "study", "--splits", 1]
+    stitching = cli("reproduce", "fcfnet", larger, *common, "--only", "Weighted stitching", *SET_TINY)
+    assert "| Weighted stitching |" in stitching.out and "training on 8 tracklets of 4 people" in stitching.err
+    crossed = cli("reproduce", "cross-dataset", dataset, "--test-on", larger, *common, "--set=epochs=1")
+    assert "to larger" in crossed.out
+    assert json.loads((tmp_path / "study" / "cross-dataset.json").read_text())["variants"]["STFMM"][0]["queries"] == 10
+
+
 def test_stfmm_trains_exports_indexes_and_explains_from_rgb_alone(cli, tmp_path):
     root = make_dataset(tmp_path / "data")
     single = save_frames(root / "0" / "hall" / "single", walk(0, length=1))
