@@ -9,6 +9,8 @@ from resight.errors import ResightError
 from resight.evaluation.calibration import SAMPLE, Calibration, CameraStatistics, camera_statistics
 from resight.gallery.store import Rows, Store
 
+IN_SAMPLE = "t.camera_id = ? AND t.fixture = 0 ORDER BY t.lot LIMIT ?"
+
 
 def tidy(name: object) -> str:
     if not isinstance(name, str | int) or not str(name).strip():
@@ -35,7 +37,7 @@ def find_camera(store: Store, name: str, create: bool = False) -> int:
 
 
 def sample_of(store: Store, camera: int, size: int = SAMPLE) -> Rows:
-    return store.rows("t.camera_id = ? AND t.fixture = 0 ORDER BY t.lot LIMIT ?", camera, size)
+    return store.rows(IN_SAMPLE, camera, size)
 
 
 def refresh(store: Store, cameras: Iterable[int], added: int | None = None) -> None:
@@ -43,7 +45,7 @@ def refresh(store: Store, cameras: Iterable[int], added: int | None = None) -> N
 
     If the only change is that the tracklet `added` came, it matters only if it falls into its camera's sample.
     """
-    sampled = "SELECT id FROM tracklets WHERE camera_id = ? AND fixture = 0 ORDER BY lot LIMIT ?"
+    sampled = f"SELECT id FROM tracklets t WHERE {IN_SAMPLE}"
     for camera in set(cameras):
         if added and not store.value(f"SELECT 1 FROM ({sampled}) WHERE id = ?", camera, SAMPLE, added):
             continue

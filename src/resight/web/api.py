@@ -1,22 +1,21 @@
 """The JSON API."""
 
 import io
-from typing import Annotated, Any
+from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from pydantic import BaseModel, Field
+from pydantic import BaseModel
 
 from resight.footage.clips import write_clip
 from resight.gallery.sources import video_of
 from resight.reports.pages import reel
-from resight.web.inputs import MAX_ID, Id, Offset, Opened, Photo, Top, Where
+from resight.web.inputs import Id, Number, Offset, Opened, Photo, Top, Where
 from resight.workflows.query import Query, person_in
 from resight.workflows.search import Answer
 
 router = APIRouter(prefix="/api")
 Json = dict[str, Any]
-Number = Annotated[int, Field(ge=1, le=MAX_ID)]
 PICTURE_BODY = {"requestBody": {"content": {"image/*": {"schema": {"type": "string", "format": "binary"}}}}}
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends, HTTPException, Path, Query, Request
 from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
 
 from resight.frames.images import Pixels, read_image
 from resight.gallery.gallery import Gallery
@@ -38,6 +39,7 @@ async def _photo(request: Request) -> Pixels:
 Opened = Annotated[Gallery, Depends(_gallery, scope="function")]
 Where = Annotated[Filter, Depends(_filter)]
 Photo = Annotated[Pixels, Depends(_photo)]
+Number = Annotated[int, Field(ge=1, le=MAX_ID)]  # an id in a body
 Id = Annotated[int, Path(ge=1, le=MAX_ID)]
 Top = Annotated[int, Query(ge=1, le=1000)]
 Offset = Annotated[int, Query(ge=0, le=MAX_ID)]

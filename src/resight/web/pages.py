@@ -12,8 +12,7 @@ from resight.gallery.people import stored_people
 from resight.gallery.reviews import decided_groups, last_review
 from resight.reports.coverage import covered
 from resight.reports.pages import data_uri, strip, templates
-from resight.web.api import Number
-from resight.web.inputs import Id, Offset, Opened, Photo, Top, Where
+from resight.web.inputs import Id, Number, Offset, Opened, Photo, Top, Where
 from resight.workflows.person import Trail
 from resight.workflows.query import Query, SeveralPeople, person_in
 from resight.workflows.search import Answer

@@ -141,10 +141,11 @@ def embed_protocol(model: Embedder, protocol: Protocol) -> Embedded:
 def _trained_under(path: StrPath, config: ModelConfig) -> tuple[Split, str | None]:
     """The split and protocol under which the model last trained on this dataset."""
     everyone = load_dataset(path, "all")
-    marks = {mark_of(t) for t in everyone.train}
-    for run in reversed(config.trained_on):
-        if isinstance(run.split, int) and run.split < everyone.splits and not marks.isdisjoint(run.marks.split()):
-            return run.split, run.protocol if run.protocol in everyone.protocols else None
+    runs = [run for run in config.trained_on if isinstance(run.split, int) and run.split < everyone.splits]
+    marks = {mark_of(t) for t in everyone.train} if runs else set()
+    for run in reversed(runs):
+        if not marks.isdisjoint(run.marks.split()):
+            return int(run.split), run.protocol if run.protocol in everyone.protocols else None
     return "all" if everyone.splits > 1 else 0, None
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ class Answer:
     def to(cls, gallery: Gallery, query: Query, where: Filter, top: int) -> "Answer":
         return cls(gallery, query, where, gallery.ranking(query.subject, where, top))
 
-    @property
+    @cached_property
     def left_out(self) -> list[str]:
         return left_out(self.gallery.store, self.where)
 
