@@ -8,6 +8,7 @@ from pathlib import Path
 SECTIONS = (
     "accuracy",
     "matching",
+    "adapting",
     "embedding",
     "detection",
     "tracking",

@@ -12,8 +12,10 @@ import resight
 from benchmarks.common import RESIGHT, embedded, process, seconds
 from resight import Filter
 from resight.gallery import tracklets
+from resight.gallery.contest import SPARE, shortlist
 from resight.gallery.filter import as_mask
-from resight.gallery.search import scores_between
+from resight.gallery.search import asker_of
+from resight.matching.looks import likeness
 from resight.vectors import Vectors, unit
 
 CAMERAS, VISITS, START = 20, 5, datetime(2026, 3, 1, tzinfo=UTC)
@@ -49,6 +51,13 @@ def fill(path: Path, real: Vectors, count: int) -> None:
             gallery.review(first, first + VISITS, same=False)
 
 
+def likest(gallery: resight.Gallery, query: int, where: Filter) -> list[int]:
+    """The first 10 of a search's shortlist. Finding these is the vector index's job."""
+    with gallery._current() as snapshot:
+        asker = asker_of(snapshot, gallery.tracklet(query))[0]
+        return shortlist(snapshot, asker, where, 10 + SPARE).leaders.ids[:10].tolist()
+
+
 def exact_best(gallery: resight.Gallery, queries: list[int]) -> dict[str, np.ndarray]:
     """The true top 10 under each filter, from every descriptor."""
     snapshot, store = gallery._snapshot, gallery._store
@@ -56,7 +65,7 @@ def exact_best(gallery: resight.Gallery, queries: list[int]) -> dict[str, np.nda
     scores, masks = [], {name: [] for name in FILTERS}
     for start in range(0, len(gallery), 50_000):
         rows = snapshot.calibrated(tracklets.rows(store, "t.id > ? AND t.id <= ? ORDER BY t.id", start, start + 50_000))
-        scores.append(np.where(asked.ids[:, None] == rows.ids, -9, scores_between(asked, rows)))
+        scores.append(np.where(asked.ids[:, None] == rows.ids, -9, likeness(asked.looks, rows.looks)))
         for name, where in FILTERS.items():
             masks[name].append(as_mask(store, where, rows))
     every = np.hstack(scores)
@@ -70,7 +79,7 @@ def measure(path: Path, real: Vectors, count: int) -> Iterator[str]:
         queries = sorted(np.random.default_rng(1).choice(undecided, 100, replace=False).tolist())
         in_cases = range(1, count, VISITS * DECIDED)[:20]
         for name, truth in exact_best(gallery, queries).items():
-            found = [[hit.tracklet.id for hit in gallery.ranking(q, FILTERS[name], 10)] for q in queries]
+            found = [likest(gallery, query, FILTERS[name]) for query in queries]
             recall = np.mean([len(set(ids) & set(best)) / 10 for ids, best in zip(found, truth.tolist(), strict=True)])
             times = [seconds(lambda q=q, name=name: gallery.ranking(q + 1, FILTERS[name], 10)) for q in queries]
             yield f"  {name}: median {1000 * np.median(times):.1f} ms, recall@10 {recall:.3f}"

@@ -1,21 +1,28 @@
-"""How often `match` is right, and how well `people` groups."""
+"""How often `match` is right, how true `probability` is, and how well `people` groups."""
 
 from argparse import Namespace
-from collections.abc import Iterator
-from itertools import combinations
+from collections.abc import Iterator, Sequence
+from itertools import combinations, pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
 import resight
 from benchmarks.common import embedded, filled, halves
 from resight.datasets import load_dataset
+from resight.embedding.points import MATCH, SURE
 from resight.embedding.policy import evenly
 from resight.frames.images import load, resize
 from resight.vectors import Vectors
 
 Descriptors = dict[tuple[str, str], Vectors]
-MODES = ("by crops from a new camera", "by crops from an indexed camera", "by id")
+BY_ID, NEW_CAMERA, INDEXED_CAMERA, STILL = MODES = (
+    "by id",
+    "by crops from a new camera",
+    "by crops from an indexed camera",
+    "by one still",
+)
 FLAWS = {
     "grey": lambda crop: crop.mean(2, keepdims=True).repeat(3, 2).astype(np.uint8),
     "tiny": lambda crop: resize(crop, 24, 10),
@@ -23,28 +30,78 @@ FLAWS = {
 }
 
 
-def rates(vectors: Descriptors, people: list[str], size: int, mode: str, draws: int = 4) -> str:
-    """Galleries of `size` people in every camera. A query's own tracklet does not count as finding them.
+class Site(NamedTuple):
+    passages: Sequence[Descriptors]  # one for each time that everyone passes
+    stills: Descriptors
+    distractors: Sequence[Vectors] = ()
+
+
+class Search(NamedTuple):
+    present: bool
+    results: list[tuple[float, bool]]  # each one's probability, and whether it is right
+
+
+def searches(site: Site, people: list[str], size: int, mode: str, draws: int = 4) -> Iterator[Search]:
+    """In galleries of `size` people in every camera. Their own passages in the asking camera do not count as finds.
 
     By id, the strangers are in the gallery too, from the asking camera alone. From a new camera, that one is left out.
     """
-    rng, cameras = np.random.default_rng(0), sorted({camera for _, camera in vectors})
-    false, right = [], []
+    rng, cameras = np.random.default_rng(0), sorted({camera for _, camera in site.stills})
     for asking in cameras * draws:
         order, others = rng.permutation(people).tolist(), [camera for camera in cameras if camera != asking]
         inside, asked = order[:size], order[: size + max(size, 35)]
-        own = dict(zip(MODES, ([], inside, asked), strict=True))
-        keys = [(p, asking) for p in own[mode]] + [(p, c) for p in inside for c in others]
-        with filled(vectors, keys) as gallery:
+        own = {BY_ID: asked, INDEXED_CAMERA: inside}.get(mode, [])
+        keys = [(p, asking) for p in own] + [(p, c) for p in inside for c in others]
+        with filled(site.passages[0], keys) as gallery:
+            for passage, (person, camera) in ((passage, key) for passage in site.passages[1:] for key in keys):
+                gallery.add(passage[person, camera], camera=camera, key=person)
+            for vector in site.distractors:
+                gallery.add(vector, camera=str(rng.choice([asking] * bool(own) + others)))
             for number, person in enumerate(asked, 1):
-                hits = gallery.search(number if mode == "by id" else vectors[person, asking])
-                matched = [
-                    hit.tracklet.key
-                    for hit in hits
-                    if hit.match and (hit.tracklet.key, hit.tracklet.camera) != (person, asking)
-                ]
-                right.append(matched[:1] == [person]) if person in inside else false.append(bool(matched))
-    return f"{100 * np.mean(false):.1f}% of strangers matched, {100 * np.mean(right):.1f}% of the others found"
+                pictures = site.stills if mode == STILL else site.passages[0]
+                hits = gallery.search(number if mode == BY_ID else pictures[person, asking])
+                hits = [hit for hit in hits if (hit.tracklet.key, hit.tracklet.camera) != (person, asking)]
+                yield Search(person in inside, [(hit.probability, hit.tracklet.key == person) for hit in hits])
+
+
+def rates(done: Sequence[Search], least: float = MATCH) -> tuple[float, float]:
+    """The percentages of strangers' searches that match anything, and of the others' whose first match is right."""
+    present = np.array([search.present for search in done])
+    chances, right = np.array([search.results[0] for search in done]).T
+    return 100 * np.mean(chances[~present] >= least), 100 * np.mean(((chances >= least) * right)[present])
+
+
+def reliability(done: Sequence[Search]) -> list[tuple[float, float, int]]:
+    """For each fifth of the probabilities: their mean and the true share, in percent, and how many results they are."""
+    chances, right = np.array([result for search in done for result in search.results]).T
+    fifths = [(chances >= low) & (chances <= high) for low, high in pairwise(np.linspace(0, 1, 6))]
+    return [(100 * chances[own].mean(), 100 * right[own].mean(), int(own.sum())) for own in fifths if own.any()]
+
+
+def ward_sites(ward: Path, viper: Descriptors) -> dict[str, Site]:
+    """A still is a tracklet's middle frame. Those who pass three times show a third of their frames each time."""
+    tracklets, model = load_dataset(ward, "all").tracklets, resight.load_model()
+
+    def described(clips: Sequence[Sequence[str]]) -> Descriptors:
+        return {(str(t.person), t.camera): vector for t, vector in zip(tracklets, model.embed(clips), strict=True)}
+
+    plain = Site([embedded(ward)], described([[t.images[t.frames // 2]] for t in tracklets]))
+    thirds = [described([np.array_split(t.images, 3)[n].tolist() for t in tracklets]) for n in range(3)]
+    crowded = {", among 1,000 distractors": plain._replace(distractors=list(viper.values())[:1000])} if viper else {}
+    return {"": plain, ", passing three times": plain._replace(passages=thirds)} | crowded
+
+
+def campus(folder: Path) -> tuple[int, int, int]:
+    """Of the pairs across cameras: the true ones that match, all true ones, and the false ones that match."""
+    with resight.Gallery() as gallery:
+        resight.index(gallery, [folder], boxes=folder / "boxes")
+        pairs = [
+            (int(t.key) // 100 == int(hit.tracklet.key) // 100, hit.match)
+            for t in gallery.tracklets()
+            for hit in gallery.search(t.id, top=99)
+            if hit.tracklet.camera != t.camera
+        ]
+    return pairs.count((True, True)), sum(true for true, _ in pairs), pairs.count((False, True))
 
 
 def pairwise_f1(vectors: Descriptors, people: list[str]) -> float:
@@ -81,15 +138,23 @@ def flawed(ward: Path) -> Iterator[str]:
 
 
 def run(options: Namespace) -> Iterator[str]:
-    ward, groups = embedded(options.data / "ward"), halves(options.data / "ward")
-    sets = [(f"WARD, {name}", ward, people, len(people) // 2) for name, people in groups.items()]
-    sets += [("WARD, all 70", ward, groups["all 70"], size) for size in (3, 10)]
-    if options.viper:
-        viper = embedded(options.viper)
-        sets += [("VIPeR", viper, sorted({person for person, _ in viper}), size) for size in (30, 300)]
-    for name, vectors, people, size in sets:
-        for mode in MODES:
-            yield f"{name}, gallery of {size}, {mode}: {rates(vectors, people, size, mode)}"
+    viper, groups = embedded(options.viper) if options.viper else {}, halves(options.data / "ward")
+    sites = ward_sites(options.data / "ward", viper)
+    ward = sites[""].passages[0]
+    sets = [("WARD", sites[""], groups["all 70"], size) for size in (3, 10)]
+    sets += [(f"WARD{name}", site, groups["all 70"], 35) for name, site in sites.items()]
+    sets += [(f"WARD, {name}", sites[""], groups[name], 17) for name in ("tuning half", "other half")]
+    if viper:
+        people = sorted({person for person, _ in viper})
+        sets += [("VIPeR", Site([viper], viper), people, size) for size in (30, 300)]
+    for name, site, people, size in sets:
+        for mode in (mode for mode in MODES if mode != STILL or name != "VIPeR"):
+            done = list(searches(site, people, size, mode, 2 if site.distractors or size > 100 else 4))
+            figures = "{:.1f} / {:.1f}; if sure, {:.1f} / {:.1f}".format(*rates(done), *rates(done, SURE))
+            yield f"{name}, gallery of {size}, {mode}: {figures}"
+            if size in (35, 300) and "," not in name:
+                yield "    stated / true: " + ", ".join("{:.0f} / {:.0f} ({})".format(*r) for r in reliability(done))
+    yield "campus: {} of {} true pairs match, and {} false ones".format(*campus(options.data / "campus"))
     with resight.Gallery() as gallery:
         resight.index(gallery, [options.data / "pets2009/view1.avi"], boxes=options.data / "pets2009/gt.txt")
         yield f"PETS, by crops: {on_screen_together(gallery, False)}; by id: {on_screen_together(gallery, True)}"

@@ -12,6 +12,7 @@ os.environ.setdefault("PYTORCH_ENABLE_MPS_FALLBACK", "1")  # a layer that MPS la
 if TYPE_CHECKING:
     from resight.embedding.embedder import Embedder as Embedder
     from resight.embedding.embedder import load_model as load_model
+    from resight.embedding.points import Grade as Grade
     from resight.errors import ResightError as ResightError
     from resight.evaluation.metrics import Scores as Scores
     from resight.evaluation.metrics import score_ranking as score_ranking
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from resight.gallery.people import Person as Person
     from resight.gallery.places import Area as Area
     from resight.gallery.search import Hit as Hit
+    from resight.operating.adapt import Adapted as Adapted
+    from resight.operating.adapt import adapt as adapt
     from resight.operating.handover import Handover as Handover
     from resight.operating.handover import handover as handover
     from resight.operating.index import index as index
@@ -58,6 +61,7 @@ __version__ = "0.2.0"
 _HOMES = {
     "Embedder": "embedding.embedder",
     "load_model": "embedding.embedder",
+    "Grade": "embedding.points",
     "ResightError": "errors",
     "Scores": "evaluation.metrics",
     "score_ranking": "evaluation.metrics",
@@ -80,6 +84,8 @@ _HOMES = {
     "Person": "gallery.people",
     "Area": "gallery.places",
     "Hit": "gallery.search",
+    "Adapted": "operating.adapt",
+    "adapt": "operating.adapt",
     "Handover": "operating.handover",
     "handover": "operating.handover",
     "Indexed": "operating.run",
@@ -104,6 +110,6 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'resight' has no attribute '{name}'")
-    if name.startswith("train"):
+    if name.lower().startswith(("train", "adapt")):
         import_module("resight.errors").require_extra("torch", "Training")
     return getattr(import_module(f"resight.{_HOMES[name]}"), name)

@@ -44,12 +44,6 @@ class Tracklet:
         wall = shown(self.started_at) if self.started_at else ""
         return f"{wall} ({into})" if wall and into else wall or into or "time unknown"
 
-    def is_beside(self, other: "Tracklet") -> bool:
-        """Whether one video shows both at once."""
-        if self.start is None or other.start is None or self.source != other.source or self.visit == other.visit:
-            return False
-        return self.start < (other.end or 0) and other.start < (self.end or 0)
-
     def to_json(self) -> dict[str, Any]:
         fields = {name: getattr(self, name) for name in JSON_FIELDS}
         times = {name: at.isoformat(timespec="milliseconds") for name, at in fields.items() if isinstance(at, datetime)}

@@ -69,7 +69,9 @@ def test_two_people_on_screen_at_once_are_never_both_the_query(tmp_path):
     video = record(tmp_path / "a.mp4", [Walk(0, 0, 2, 8, 8), Walk(0, 0, 2, 200, 200)])
     video.with_suffix(".txt").write_text(video.with_suffix(".txt").read_text().replace(",1,201,", ",2,201,"))
     resight.index(gallery := Gallery(), video, boxes=video.with_suffix(".txt"))
-    assert [hit.match for hit in gallery.search([figure(0)])] == [True, False]
+    twins = gallery.search([figure(0)])
+    assert [hit.grade for hit in twins] == ["possible"] * 2 and sum(hit.probability for hit in twins) < 1.001
+    assert gallery.search(1)[0].probability < 1e-9
 
 
 def test_a_model_that_differs_only_in_its_settings_is_another_model(site, crops, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from footage_of import erase
 from helpers import people_vectors
 
+from benchmarks.gallery import likest
 from resight import Filter, Gallery
 from resight.gallery import snapshot, tracklets, vector_index
 
@@ -29,7 +30,11 @@ def folder(vectors, tmp_path_factory):
 
 
 def best(gallery, where):
-    return [{hit.tracklet.id for hit in gallery.ranking(n, where, 10)} for n in range(1, 3 * PEOPLE, 150)]
+    return [set(likest(gallery, n, where)) for n in range(1, 3 * PEOPLE, 150)]
+
+
+def matches(gallery):
+    return [{hit.tracklet.id for hit in gallery.search(n) if hit.match} for n in range(1, 3 * PEOPLE, 150)]
 
 
 def use_an_index(monkeypatch):
@@ -39,12 +44,13 @@ def use_an_index(monkeypatch):
 
 def test_the_index_finds_the_best_while_proposing_few(folder, monkeypatch):
     with Gallery(folder) as gallery:
-        exact, people = [best(gallery, where) for where in FILTERS], gallery.people()
+        exact, people, matched = [best(gallery, where) for where in FILTERS], gallery.people(), matches(gallery)
     use_an_index(monkeypatch)
-    monkeypatch.setattr(vector_index, "PROPOSED", 60)  # with the 22 for `top`, under 2% of the rows
+    monkeypatch.setattr(vector_index, "PROPOSED", 60)  # with the 50 for the shortlist, under 3% of the rows
     with Gallery(folder) as gallery:
         for where, truth in zip(FILTERS, exact, strict=True):
             assert np.mean([len(a & b) / len(a) for a, b in zip(truth, best(gallery, where), strict=True)]) >= 0.97
+        assert matches(gallery) == matched and all(matched)
         assert sum(len(pool.ids) for pool in gallery._snapshot.pools) < 250
         assert len({tuple(p.tracklets) for p in gallery.people()} & {tuple(p.tracklets) for p in people}) > 0.97 * len(
             people

@@ -54,6 +54,8 @@ def forget(
                 raise ResightError("Nothing was erased. Answer y, or add --yes.")
         receipt = opened.forget(plan)
     print(f"Erased {counted(len(receipt.tracklets), 'tracklet')}: receipt {receipt.id}, of {shown(receipt.at)}.")
+    if receipt.model_note:
+        print(receipt.model_note)
     if showing := [(t.source, t.when) for t in plan.tracklets if t.source]:
         print("These source files were not touched, and still show them:")
         print_table(showing)

@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 import resight
-from resight.cli.common import Device, Json, Model, Report, print_json, print_table
+from resight.cli.common import Device, GalleryPath, Json, Model, Report, print_json, print_table
 from resight.errors import ResightError, require_extra
 
 app = typer.Typer()
@@ -47,6 +47,29 @@ def train(
 
 
 @app.command()
+def adapt(
+    gallery: GalleryPath,
+    start_from: Annotated[
+        str, Option("--from", metavar="current|open|MODEL", help="'open' is plain DINOv2, free of research-only terms.")
+    ] = "current",
+    minutes: Annotated[float, Option(metavar="N", help="About how long it may take.")] = 12,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Also write the model here, better or not.")] = None,
+    device: TrainingDevice = "auto",
+    json: Json = False,
+) -> None:
+    """Train on a gallery's own crops, and move it to the result if that is better. Run it again to resume."""
+    result = resight.adapt(gallery, start_from=start_from, minutes=minutes, out=out, device=device)
+    if json:
+        print_json(result.to_json())
+        return
+    print(result.verdict)
+    if out and result.moved:
+        print(f"The model is also in {out}.")
+    elif out:
+        print(f"The model is in {out}. To use it all the same: resight reembed GALLERY --model {out}")
+
+
+@app.command()
 def train_detector(
     pictures: Annotated[Path, Argument(metavar="PICTURES", help="The folder that holds the recipe's picture sets.")],
     out: Annotated[Path, Option(metavar="DIR", help="The detector's folder. Run again to resume.")],
@@ -81,6 +104,7 @@ def evaluate(
     else:
         print(result.heading)
         print_table(result.table)
+        print(result.decisions)
     if result.overlap:
         print(result.overlap, file=sys.stderr if json else sys.stdout)
 

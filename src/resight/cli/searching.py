@@ -192,5 +192,5 @@ def _show(
 
 def _print_hits(answer: "Answer") -> None:
     print(answer.verdict)
-    rows = [[f"{hit.score:.3f}", "match" if hit.match else "-", *tracklet_cells(hit.tracklet)] for hit in answer.hits]
-    print_table([["score", "", *TRACKLET_COLUMNS], *rows] if rows else [])
+    rows = [[hit.chance, hit.grade, *tracklet_cells(hit.tracklet)] for hit in answer.hits]
+    print_table([["chance", "grade", *TRACKLET_COLUMNS], *rows] if rows else [])

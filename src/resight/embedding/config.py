@@ -2,17 +2,19 @@
 
 import json
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, ValidationError, model_validator
 
 from resight.embedding.frame_policies import POLICY_PATTERN, FramePolicy, frame_policy
+from resight.embedding.points import OperatingPoints
 from resight.errors import ResightError
 from resight.files import StrPath, file_digest
 from resight.models.settings import Architecture, Settings
 
-FORMAT = 2
+FORMAT = 3
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+A_GALLERY = "A gallery's unlabelled crops"
 BUNDLED = Path(__file__).parent / "bundled"
 
 
@@ -23,6 +25,15 @@ class TrainedOn(Settings):
     people: int
     terms: str
     marks: str = Field(repr=False)  # of each training tracklet, by which `evaluate` knows it again
+
+    @classmethod
+    def gallery(cls, run: str, people: int) -> Self:
+        """A run of `adapt`, by the name that its gallery's audit log knows it under."""
+        return cls(dataset=A_GALLERY, split="all", people=people, terms="those of its footage", marks=run)
+
+    @property
+    def is_gallery(self) -> bool:
+        return self.dataset == A_GALLERY
 
 
 class ModelConfig(Settings):
@@ -35,9 +46,18 @@ class ModelConfig(Settings):
     clip_frames: int = Field(ge=1)
     prune: int = Field(ge=0, le=90)
     prune_by: Literal["quality", "chance"] = "quality"
-    threshold: float  # the cosine above which two tracklets match, where a gallery has no evidence of its own
+    threshold: float  # the raw cosine above which two pieces of track in one video are one person
+    points: OperatingPoints
     trained_on: list[TrainedOn]  # oldest first: a fine-tuned model inherits its parent's
     files: dict[str, str]  # the SHA-256 of each file that inference reads
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_points(cls, values: Any) -> Any:
+        """Formats 1 and 2 have none."""
+        if isinstance(values, dict) and "points" not in values and isinstance(values.get("threshold"), int | float):
+            return values | {"points": OperatingPoints.around(values["threshold"])}
+        return values
 
     @property
     def frame_policy(self) -> FramePolicy:

@@ -206,7 +206,8 @@ class Cases:
                     raise WouldMerge(tracklet, self.get(case), rival)
                 merged = rival.title
         own = verdicts.confirmed(store, case)
-        if same and verdicts.seen_at_once(store, verdicts.same_person(store, visit) - own) & own:
+        beside = verdicts.seen_at_once(store, verdicts.same_person(store, visit) - own)
+        if same and any(others & own for others in beside.values()):
             raise ResightError("One camera shows these two at the same moment, so they are not one person.")
         number = self.enter(case, tracklet, same, query=query, at=time.time(), by=store.user)
         Places(store).settle([tracklet])  # someone who is confirmed is no fixture

@@ -13,6 +13,7 @@ from resight.errors import ResightError
 from resight.files import legible
 from resight.gallery import verdicts
 from resight.gallery.database import IN_LIST, as_json
+from resight.gallery.learning import learned_from
 from resight.gallery.store import Store, local_time
 from resight.tracklet import Tracklet
 
@@ -52,6 +53,16 @@ class Receipt:
     by: str | None
     tracklets: list[int]
     sources: list[Showing]  # retention keeps none
+    learned: list[int]  # those of the tracklets that an adapted model learned from
+
+    @property
+    def model_note(self) -> str | None:
+        if not self.learned:
+            return None
+        return (
+            f"An adapted model learned from {len(self.learned)} of them, and its weights may keep traces. To be rid "
+            "of it, run 'resight reembed GALLERY --model bundled' or another model, and delete any exported copy."
+        )
 
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
@@ -73,7 +84,8 @@ def erase(store: Store, erasure: Erasure) -> Receipt:
         else:  # the horizon does for a tombstone wherever the time is known
             ids = store.column(f"SELECT id FROM tracklets t WHERE id {IN_LIST} AND NOT {HELD}", planned)
             marked = store.column(f"SELECT id FROM tracklets WHERE id {IN_LIST} AND started_at IS NULL", as_json(ids))
-        receipt = store.record("forget", tracklets=ids, case=erasure.case, before=erasure.horizon)
+        learned = learned_from(store, ids)
+        receipt = store.record("forget", tracklets=ids, case=erasure.case, before=erasure.horizon, learned=learned)
         remove(store, ids, marked, receipt)
         store.run(f"UPDATE recordings SET erased = 1 WHERE id {IN_LIST}", [as_json(erasure.recordings)])
         store.run("DELETE FROM cases WHERE id = ?", [erasure.case])
@@ -148,7 +160,9 @@ def receipt_of(store: Store, number: int) -> Receipt:
         WHERE receipt = ? AND path IS NOT NULL ORDER BY path, start"""
     sources = [Showing(legible(os.fsdecode(path)), start, end) for path, start, end in store.run(query, [number])]
     detail = json.loads(entry[1])
-    return Receipt(number, local_time(entry[0]), detail.get("by"), detail["tracklets"], sources)
+    return Receipt(
+        number, local_time(entry[0]), detail.get("by"), detail["tracklets"], sources, detail.get("learned", [])
+    )
 
 
 def _next_doomed(store: Store) -> str | None:

@@ -47,6 +47,10 @@ class Filter:
     def timed(self) -> bool:
         return self.after is not None or self.before is not None
 
+    @property
+    def narrows(self) -> bool:
+        return bool(self.cameras or self.timed or self.area)
+
     def window(self, zone: tzinfo, check: bool = True) -> Window:
         """In Unix seconds. It is worked out once, so that '2h' is one moment for a whole search."""
         if str(zone) not in self._windows:
@@ -87,7 +91,7 @@ def as_mask(store: Store, where: Filter, rows: Rows) -> NDArray[np.bool_]:
 def _passing(store: Store, where: Filter, passing: Any, among: Callable[[Any, list[int]], Any], *columns: Any) -> Any:
     """The one statement of the filter, over arrays or over SQL's columns."""
     ids, cameras, begins, ends = columns
-    chosen = chosen_cameras(store, where) if where.cameras or where.timed or where.area else []
+    chosen = chosen_cameras(store, where) if where.narrows else []
     if where.cameras:
         passing &= among(cameras, [camera.id for camera in chosen])
     if where.area:

@@ -31,15 +31,17 @@ from resight.gallery.erasure import Erasure, Receipt
 from resight.gallery.filter import Filter, as_sql
 from resight.gallery.given import Given, Moment
 from resight.gallery.holdings import Holdings
+from resight.gallery.learning import Learning
 from resight.gallery.models import require_model
 from resight.gallery.opening import open_store
 from resight.gallery.people import Person
 from resight.gallery.places import Places
 from resight.gallery.recordings import Recordings
 from resight.gallery.reembed import reembed
-from resight.gallery.search import NO_CAMERA, Hit, search_by_tracklet, search_by_vector
+from resight.gallery.search import Hit, search_by_tracklet, search_by_vector
 from resight.gallery.snapshot import Snapshot
 from resight.gallery.tracks import Tracks
+from resight.matching.looks import NO_CAMERA
 from resight.progress import log
 from resight.times import as_zone
 from resight.tracklet import Tracklet
@@ -73,8 +75,7 @@ class Gallery:
         self._snapshot = Snapshot(store)
         self.cases, self.places, self.site = Cases(store), Places(store), Cameras(store)
         self.recordings, self.tracks, self.coverage = Recordings(store), Tracks(store), Coverage(store)
-        self.holdings = Holdings(store)
-        self.browsing = Browsing(store)
+        self.holdings, self.browsing, self.learning = Holdings(store), Browsing(store), Learning(store)
         if model is not None:
             require_model(store, read_config(wanted))
         self._model_folder = store.model_folder

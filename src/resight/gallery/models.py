@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from resight.embedding.config import CONFIG, ModelConfig, graph_file, read_config
+from resight.embedding.config import CARD, CONFIG, ModelConfig, graph_file, read_config
 from resight.errors import ResightError
 from resight.files import digest, replacing
 from resight.gallery.store import MODELS, Store
@@ -25,7 +25,7 @@ def require_model(store: Store, model: ModelConfig) -> None:
 
 
 def keep_model(gallery: Path | None, source: Path) -> str:
-    """Copy a model's inference files in, so that the gallery outlives the original. Returns the copy's name."""
+    """Copy in a model's card and inference files, so that the gallery outlives the original. Returns their name."""
     if gallery is None:
         return str(source)
     config = read_config(source)
@@ -33,7 +33,8 @@ def keep_model(gallery: Path | None, source: Path) -> str:
     for folder in (target.parent, target):
         folder.mkdir(mode=0o700, exist_ok=True)
     spare = {graph_file(g) for g in ("frames", "quality") if graph_file(g, int8=True) in config.files}
-    for name in [*(config.files.keys() - spare), CONFIG]:
+    card = [CARD] if (source / CARD).is_file() else []
+    for name in [*(config.files.keys() - spare), *card, CONFIG]:
         with replacing(target / name) as draft:
             shutil.copyfile(source / name, draft)
             os.chmod(draft, 0o600)

@@ -2,26 +2,25 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator
-from itertools import combinations
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from resight.errors import ResightError
 from resight.gallery import tracklets, vector_index, verdicts
-from resight.gallery.search import scores_between
+from resight.gallery.known import known_groups
 from resight.gallery.snapshot import Snapshot
 from resight.gallery.store import Store
 from resight.gallery.tracklets import Rows
 from resight.matching.grouping import Groups
-from resight.matching.threshold import allowance
+from resight.matching.links import join_likely
+from resight.matching.looks import Looks
 from resight.tracklet import Tracklet
 from resight.vectors import Vectors, row_blocks
 
-NEIGHBOURS = 12
-LINKED = 32  # tracklets of each group whose scores are averaged
-LENIENCE = 0.8  # a mean over pairs, with the best joined first, is safer than one score
+NEIGHBOURS = 24
+ROUNDS = 2
 CHUNK = 20_000
 
 
@@ -31,22 +30,18 @@ class Person(NamedTuple):
 
 
 def group_people(snapshot: Snapshot) -> list[Person]:
-    """Group by mean score, starting from visits and cases, and store the groups. No transaction stays open for long."""
-    rows = _everyone(snapshot)
-    if not len(rows.ids):
-        return []
-    groups, place = _decided(snapshot.store), {tracklet: i for i, tracklet in enumerate(rows.ids.tolist())}
-    blocks = row_blocks(len(place), rows.vectors.shape[1])
-    floors = LENIENCE * np.concatenate([snapshot.strangers.thresholds(_take(rows, block).vectors) for block in blocks])
+    """Group by score, starting from visits and cases, and store the groups. No transaction stays open for long.
 
-    def linkage(*members: list[int]) -> float:
-        """How far the mean score between two groups lies above their mean floor."""
-        first, second = ([place[t] for t in group if t in place][:LINKED] for group in members)
-        floor = (floors[first].mean() + floors[second].mean()) / 2
-        return float(scores_between(_take(rows, first), _take(rows, second)).mean() - floor)
-
-    groups.grow(_neighbours(rows, floors), linkage)
-    return _named(snapshot.store, groups.listed(place))
+    In the second round, a person's passages through a camera count as one: they no longer rival each other.
+    """
+    everyone = _everyone(snapshot)
+    ids, groups, before = everyone.visits.tolist(), known_groups(snapshot.store), 0
+    for _ in range(ROUNDS):
+        everyone = _one_for_each_camera(everyone, groups)
+        if len(everyone.visits) != before:
+            join_likely(groups, everyone, _neighbours(everyone.vectors), snapshot.rivalry)
+        before = len(everyone.visits)
+    return _named(snapshot.store, groups.listed(ids)) if ids else []
 
 
 def stored_people(store: Store, offset: int, limit: int) -> list[Person]:
@@ -85,69 +80,30 @@ def _named(store: Store, groups: list[list[int]]) -> list[Person]:
     return sorted(people)
 
 
-def _decided(store: Store) -> Groups:
-    """What is known before any score. A visit stands in for the first of its tracklets, even an erased one."""
-    groups = Groups()
-    with store.transaction(write=False):
-        for tracklet, visit in store.run("SELECT id, visit FROM tracklets WHERE visit != id"):
-            groups.join(tracklet, visit)
-        leaders: dict[int, int] = {}
-        for case, visit, same in store.run("SELECT case_id, visit, same FROM verdicts ORDER BY same DESC"):
-            if same:
-                groups.join(leaders.setdefault(case, visit), visit)
-            elif case in leaders:
-                groups.separate(leaders[case], visit)
-        named = [
-            leaders[case] for case in store.column("SELECT id FROM cases WHERE name IS NOT NULL") if case in leaders
-        ]
-        for a, b in [*combinations(named, 2), *_simultaneous(store)]:
-            groups.separate(a, b)
-    return groups
-
-
-def _everyone(snapshot: Snapshot) -> Rows:
-    """Calibrated, and in half precision to spare memory."""
+def _everyone(snapshot: Snapshot) -> Looks:
+    """Each tracklet under its own id: calibrated, and in half precision to spare memory."""
     pieces = []
     for start in range(0, (snapshot.store.value("SELECT max(id) FROM tracklets") or 0) + 1, CHUNK):
         rows = tracklets.rows(
             snapshot.store, "t.id >= ? AND t.id < ? AND +t.fixture = 0 ORDER BY t.id", start, start + CHUNK
         )
-        pieces.append(rows._replace(vectors=snapshot.calibrated(rows).vectors.astype(np.float16)))
-    return Rows.joined(pieces)
+        pieces.append(rows._replace(visits=rows.ids, vectors=snapshot.calibrated(rows).vectors.astype(np.float16)))
+    return Rows.joined(pieces).looks
 
 
-def _take(rows: Rows, chosen: Any) -> Rows:
-    taken = rows.take(chosen)
-    return taken._replace(vectors=taken.vectors.astype(np.float32))
+def _one_for_each_camera(everyone: Looks, groups: Groups) -> Looks:
+    """The mean of each group's tracklets in each camera, under the first one's id."""
+    firsts: dict[tuple[int, int], int] = {}
+    pairs = zip(everyone.visits.tolist(), everyone.cameras.tolist(), strict=True)
+    names = [firsts.setdefault((groups.leader(tracklet), camera), tracklet) for tracklet, camera in pairs]
+    return everyone._replace(visits=np.array(names, np.int64)).by_visit()
 
 
-def _neighbours(rows: Rows, floors: Vectors) -> Iterator[tuple[float, int, int]]:
-    """Each tracklet's best few others, where they score above the mean of their floors, and by how much."""
-    count = min(NEIGHBOURS + 1, len(rows.ids))
-    if len(rows.ids) > vector_index.EXACT_UP_TO:
-        near = vector_index.neighbours(rows.vectors, count)
-    else:
-        every = rows.vectors.astype(np.float32)
-        near = np.empty((len(every), count), np.int64)
-        for block in row_blocks(len(every), len(every), 1 << 21):
-            near[block] = np.argpartition(-(every[block] @ every.T), count - 1, axis=1)[:, :count]
-    for block in row_blocks(len(rows.ids), count * rows.vectors.shape[1]):
-        own, others = _take(rows, block), _take(rows, near[block])
-        scores = np.einsum("nd,nkd->nk", own.vectors, others.vectors) - (floors[block, None] + floors[near[block]]) / 2
-        scores -= allowance(own.cameras[:, None] == others.cameras, own.flaws[:, None] & others.flaws)
-        i, j = np.nonzero((scores > 0) & (own.ids[:, None] != others.ids))
-        yield from zip(scores[i, j].tolist(), own.ids[i].tolist(), others.ids[i, j].tolist(), strict=True)
-
-
-def _simultaneous(store: Store) -> Iterator[tuple[int, int]]:
-    """Every pair that one analysis shows at once, by a sweep through time."""
-    on_screen: list[tuple[int, tuple[int, int], float]] = []
-    query = """SELECT id, recording_id, analysis_id, start, end FROM tracklets
-        WHERE recording_id IS NOT NULL AND start IS NOT NULL AND NOT fixture
-        ORDER BY recording_id, analysis_id, start"""
-    for tracklet, recording, analysis, start, end in store.run(query).fetchall():
-        on_screen = [
-            (other, view, until) for other, view, until in on_screen if view == (recording, analysis) and until > start
-        ]
-        yield from ((tracklet, other) for other, _, _ in on_screen)
-        on_screen.append((tracklet, (recording, analysis), end))
+def _neighbours(vectors: Vectors) -> NDArray[np.int64]:
+    count = min(NEIGHBOURS + 1, len(vectors))
+    if len(vectors) > vector_index.EXACT_UP_TO:
+        return vector_index.neighbours(vectors, count)
+    every, near = vectors.astype(np.float32), np.empty((len(vectors), count), np.int64)
+    for block in row_blocks(len(every), len(every), 1 << 21):
+        near[block] = np.argpartition(-(every[block] @ every.T), count - 1, axis=1)[:, :count]
+    return near

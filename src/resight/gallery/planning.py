@@ -18,8 +18,9 @@ from resight.gallery.search import matches_of
 from resight.gallery.snapshot import Snapshot
 from resight.gallery.store import Store
 from resight.times import YEARS
+from resight.tracklet import Tracklet
 
-CHECKED = 2000  # tracklets whose matches are looked for, where the gallery is too large to compare all at once
+CHECKED = 2000  # tracklets whose matches are looked for, at most
 NEAR_IN_TIME, NEAR_IN_PLACE = 2.0, 0.5  # seconds, and body heights: two such tracks may be pieces of one
 
 
@@ -71,16 +72,25 @@ def with_near_matches(snapshot: Snapshot, plan: Erasure) -> Erasure:
     """The plan, with what may show the same people and would stay."""
     going = plan.tracklets
     store, ids, visits = snapshot.store, [t.id for t in going], {t.visit for t in going}
-    checked = ids if snapshot.index is None else ids[:CHECKED]
-    found = matches_of(snapshot, checked) | _pieces_nearby(store, set(ids))
+    matching, unchecked = _matching(snapshot, going)
+    found = matching | _pieces_nearby(store, set(ids))
     cases = {t.case_id for t in going if t.case_id}
     others = set().union(*(verdicts.someone_else(store, visits, case) for case in cases or [None]))
     known = visits.union(*(verdicts.confirmed(store, case) for case in cases))
     alike = tracklets.select(store, f"t.id {IN_LIST}", as_json(found))
     staying = {t.id: t for t in [*tracklets.of_visits(store, known), *(t for t in alike if t.visit not in others)]}
-    return replace(
-        plan, staying=[staying[i] for i in sorted(staying.keys() - set(ids))], unchecked=len(ids) - len(checked)
-    )
+    return replace(plan, staying=[staying[i] for i in sorted(staying.keys() - set(ids))], unchecked=unchecked)
+
+
+def _matching(snapshot: Snapshot, going: Sequence[Tracklet]) -> tuple[set[int], int]:
+    """The tracklets that match any of these, and how many went unasked. Matching is mutual, so the fewer side asks."""
+    store, ids = snapshot.store, {t.id for t in going}
+    others = f"SELECT id FROM tracklets WHERE NOT fixture AND id NOT {IN_LIST} LIMIT ?"
+    if len(rest := store.column(others, as_json(ids), CHECKED + 1)) <= min(len(ids), CHECKED):
+        return {tracklet for tracklet, matches in matches_of(snapshot, rest).items() if matches & ids}, 0
+    found = set[int]().union(*matches_of(snapshot, sorted(ids)[:CHECKED]).values())
+    visits = {t.visit for t in tracklets.by_id(store, list(found))}
+    return {t.id for t in tracklets.of_visits(store, visits)}, max(len(ids) - CHECKED, 0)
 
 
 def _pieces_nearby(store: Store, going: Collection[int]) -> set[int]:

@@ -17,14 +17,18 @@ from resight.progress import progress
 BATCH = 64
 
 
+def require_crops(store: Store) -> None:
+    if bare := store.value("SELECT count(*) FROM tracklets WHERE id NOT IN (SELECT tracklet_id FROM crops)"):
+        raise ResightError(f"{bare} tracklets were added as bare descriptors, and have no crops to embed again.")
+
+
 def reembed(store: Store, model: Embedder) -> None:
     """All descriptors change in one transaction at the end, so searches go on meanwhile and a crash loses nothing."""
     with store.lock("index"), TemporaryFile(dir=store.folder) as spool:
         before, old_model = store.state(), store.model_folder
         if same_model(model.config, store.config):
             return
-        if bare := store.value("SELECT count(*) FROM tracklets WHERE id NOT IN (SELECT tracklet_id FROM crops)"):
-            raise ResightError(f"{bare} tracklets were added as bare descriptors, and have no crops to embed again.")
+        require_crops(store)
         ids = store.column("SELECT id FROM tracklets ORDER BY id")
         with progress("Embedding again", len(ids)) as advance:
             for start in range(0, len(ids), BATCH):

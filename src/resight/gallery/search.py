@@ -1,121 +1,106 @@
-"""Calibrated search, and the decision between a match and a mere candidate."""
+"""Searching by a tracklet or by a picture, and what each result says."""
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from resight.embedding.points import MATCH, SURE, Grade
 from resight.gallery import tracklets, verdicts
 from resight.gallery.appearance import Appearance
+from resight.gallery.contest import Asker, Scored, contest
 from resight.gallery.database import IN_LIST, as_json
 from resight.gallery.filter import Filter, as_mask
 from resight.gallery.snapshot import Snapshot
 from resight.gallery.tracklets import Rows
-from resight.matching.threshold import SAME_CAMERA, allowance
+from resight.matching.looks import Looks
 from resight.tracklet import Tracklet
-from resight.vectors import Vectors, row_blocks, unit
-
-NO_CAMERA = -1
+from resight.vectors import unit
 
 
 @dataclass(frozen=True)
 class Hit:
     tracklet: Tracklet  # the best of its visit
-    score: float  # the calibrated cosine, less an allowance for a shared camera or flaw; 1 if confirmed
-    match: bool  # above the threshold, or confirmed
+    score: float  # the calibrated cosine, less how strong the rivals are; from -1 to 1, and 1 if confirmed
+    probability: float  # that it shows the person asked for
     confirmed: bool = False
 
+    @property
+    def grade(self) -> Grade:
+        return Grade.of(self.probability)
+
+    @property
+    def match(self) -> bool:
+        return self.grade is Grade.MATCH
+
+    @property
+    def chance(self) -> str:
+        """The probability as people read it. It is rounded down, so that only a confirmed sighting shows 100%."""
+        return "100%" if self.confirmed else f"{min(int(100 * self.probability), 99)}%"
+
     def to_json(self) -> dict[str, Any]:
-        verdict = {"score": round(self.score, 6), "match": self.match, "confirmed": self.confirmed}
-        return self.tracklet.to_json() | verdict
-
-
-def scores_between(queries: Rows, others: Rows) -> Vectors:
-    """(N, M) scores between calibrated rows."""
-    same_camera, shared_flaws = queries.cameras[:, None] == others.cameras, queries.flaws[:, None] & others.flaws
-    return queries.vectors @ others.vectors.T - allowance(same_camera, shared_flaws)
+        figures = {"score": round(self.score, 6), "probability": round(self.probability, 4)}
+        verdict = {"grade": self.grade.value, "match": self.match, "confirmed": self.confirmed}
+        return self.tracklet.to_json() | figures | verdict
 
 
 def search_by_tracklet(snapshot: Snapshot, asked: Tracklet, where: Filter, top: int, itself: bool = False) -> list[Hit]:
     """Its visit and its case sharpen the query, and the case leads the results. Whoever it rejects stays out."""
+    asker, own = asker_of(snapshot, asked)
+    known = _firsts(snapshot, own.take((own.visits != asked.visit) | itself), where)
+    leading = [Hit(t, 1, 1, confirmed=True) for t in tracklets.by_id(snapshot.store, known)]
+    return [*leading, *_hits(snapshot, contest(snapshot, asker, where, top))][:top]
+
+
+def search_by_vector(snapshot: Snapshot, seen: Appearance, camera: int, where: Filter, top: int) -> list[Hit]:
+    """A sure match, with its case, joins the picture as the query, and so carries it on to views unlike its own."""
+    cameras, points = np.array([camera]), snapshot.rivalry.points
+    vectors = snapshot.calibration.apply(seen.vector[None], cameras)
+    picture = Asker(Looks(np.zeros(1, np.int64), cameras, np.array([seen.flaws]), vectors))
+    anywhere = contest(snapshot, picture, Filter(), top)
+    if not anywhere or (sureness := points.probability(anywhere[0].score)) < SURE:
+        return _hits(snapshot, contest(snapshot, picture, where, top) if where.narrows else anywhere)
+    best = anywhere[0]
+    asker, own = asker_of(snapshot, tracklets.by_id(snapshot.store, [best.tracklet])[0])
+    asker = asker._replace(looks=asker.looks._replace(vectors=unit(asker.looks.vectors + vectors)))
+    known = _firsts(snapshot, own.take(np.argsort(own.ids != best.tracklet, kind="stable")), where)
+    carried = [
+        Scored(tracklet, min(best.score, float(points.score_at(sureness * points.probability(score)))))
+        for tracklet, score in contest(snapshot, asker, where, top)
+    ]
+    return _hits(snapshot, [*(Scored(tracklet, best.score) for tracklet in known), *carried][:top])
+
+
+def matches_of(snapshot: Snapshot, ids: Sequence[int]) -> dict[int, set[int]]:
+    """For each of these tracklets, one of every visit that matches it, however many there are."""
+    least = float(snapshot.rivalry.points.score_at(MATCH))
+
+    def matches(asker: Asker, top: int) -> set[int]:
+        found = {tracklet for tracklet, score in contest(snapshot, asker, Filter(), top) if score >= least}
+        return found if len(found) < top else matches(asker, 8 * top)
+
+    return {t.id: matches(asker_of(snapshot, t)[0], 10) for t in tracklets.by_id(snapshot.store, ids)}
+
+
+def asker_of(snapshot: Snapshot, asked: Tracklet) -> tuple[Asker, Rows]:
+    """The tracklet with all that is known to be the same person, as one query, and as their rows."""
     store = snapshot.store
     visits = verdicts.same_person(store, asked.visit)
     own = snapshot.calibrated(tracklets.rows(store, f"t.visit {IN_LIST} ORDER BY +t.id", as_json(visits)))
-    query = own.take(own.ids == asked.id)._replace(vectors=unit(own.vectors.mean(0, keepdims=True)))
-    known = own.take(as_mask(store, where, own) & ((own.visits != asked.visit) | itself))
-    firsts = np.sort(known.ids[np.unique(known.visits, return_index=True)[1]])
-    leading = [Hit(t, 1, True, confirmed=True) for t in tracklets.by_id(store, firsts.tolist())]
-    hidden = visits | verdicts.someone_else(store, visits, asked.case_id)
-    return [*leading, *_ranked(snapshot, query, where, top, hidden, verdicts.seen_at_once(store, visits))][:top]
+    each = own.looks.by_visit()
+    looks = each.take(each.visits == asked.visit)._replace(vectors=unit(each.vectors.sum(0, keepdims=True)))
+    return Asker(looks, visits, verdicts.someone_else(store, visits, asked.case_id)), own
 
 
-def search_by_vector(snapshot: Snapshot, looks: Appearance, camera: int, where: Filter, top: int) -> list[Hit]:
-    none, unknown = np.zeros(1, np.int64), np.full(1, np.nan)
-    query = Rows(none, none, np.array([camera]), np.array([looks.flaws]), unknown, unknown, looks.vector[None])
-    return _ranked(snapshot, snapshot.calibrated(query), where, top, (), ())
+def _firsts(snapshot: Snapshot, rows: Rows, where: Filter) -> list[int]:
+    """The first tracklet of each visit that passes the filter, in the rows' order."""
+    rows = rows.take(as_mask(snapshot.store, where, rows))
+    return list(rows.ids[np.sort(np.unique(rows.visits, return_index=True)[1])].tolist())
 
 
-def matches_of(snapshot: Snapshot, ids: Sequence[int]) -> set[int]:
-    """Every tracklet that scores as a match for any of these, however many there are."""
-    found = set[int]()
-    for block in row_blocks(len(ids), max(len(pool.ids) for pool in snapshot.pools) + 4096, 1 << 21):
-        queries = snapshot.calibrated(tracklets.rows(snapshot.store, f"t.id {IN_LIST}", as_json(ids[block])))
-        thresholds = snapshot.strangers.thresholds(queries.vectors)
-        for pool in snapshot.pools:
-            found.update(pool.ids[(scores_between(queries, pool) > thresholds[:, None]).any(0)].tolist())
-        for n in range(len(queries.ids)) if snapshot.index else ():
-            found |= _indexed_matches(snapshot, queries.take([n]), float(thresholds[n]))
-    return found
-
-
-def _indexed_matches(snapshot: Snapshot, query: Rows, threshold: float, top: int = 50) -> set[int]:
-    [pool] = _proposed(snapshot, query, Filter(), top)
-    matches = pool.ids[scores_between(query, pool)[0] > threshold]
-    return set(matches.tolist()) if len(matches) < top else _indexed_matches(snapshot, query, threshold, 8 * top)
-
-
-def _ranked(
-    snapshot: Snapshot, query: Rows, where: Filter, top: int, hidden: Collection[int], others: Collection[int]
-) -> list[Hit]:
-    """One hit for each visit. `others` are known to be someone else: they are listed, but never match."""
-    pools = [*snapshot.pools, *_proposed(snapshot, query, where, top + len(hidden))]
-    rows = Rows.joined(pool._replace(vectors=pool.vectors[:, :0]) for pool in pools)
-    scores = np.concatenate([scores_between(query, pool)[0] for pool in pools]).astype(float)
-    threshold = float(snapshot.strangers.thresholds(query.vectors)[0])  # for the whole gallery, whatever the filter
-    if query.cameras[0] == NO_CAMERA:  # it may come from a candidate's own camera as well as from any other
-        threshold += SAME_CAMERA / (snapshot.cameras + 1)
-    scores = np.where(np.isin(rows.visits, list(others)), np.minimum(scores, threshold), scores)
-    wanted = np.flatnonzero(as_mask(snapshot.store, where, rows) & ~np.isin(rows.visits, list(hidden)))
-    best: dict[int, int] = {}
-    for row in wanted[np.lexsort((rows.ids[wanted], -scores[wanted]))]:
-        best.setdefault(rows.visits[row], row)
-        if len(best) == top:
-            break
-    places = list(best.values())
-    found = tracklets.by_id(snapshot.store, rows.ids[places].tolist())
-    return _one_at_a_time([Hit(t, s, s > threshold) for t, s in zip(found, scores[places].tolist(), strict=True)])
-
-
-def _one_at_a_time(hits: list[Hit]) -> list[Hit]:
-    """Of two people whom one video shows at once, only the likelier can be the query."""
-    matched: dict[str | None, list[Tracklet]] = {}
-    for n, hit in enumerate(hits):
-        if hit.match:
-            rivals = matched.setdefault(hit.tracklet.source, [])
-            if any(hit.tracklet.is_beside(rival) for rival in rivals):
-                hits[n] = replace(hit, match=False)
-            else:
-                rivals.append(hit.tracklet)
-    return hits
-
-
-def _proposed(snapshot: Snapshot, query: Rows, where: Filter, top: int) -> list[Rows]:
-    if (index := snapshot.index) is None:
-        return []
-    masks = [as_mask(snapshot.store, where, index.rows) & index.filled]
-    if query.flaws[0]:  # the index knows no allowance, so those who share the flaw would crowd out the rest
-        shared = index.rows.flaws & query.flaws[0] != 0
-        masks = [masks[0] & shared, masks[0] & ~shared]
-    found = [tracklet for mask in masks for tracklet in index.candidates(query.vectors, top, mask)]
-    return [snapshot.calibrated(tracklets.rows(snapshot.store, f"t.id {IN_LIST}", as_json(found)))]
+def _hits(snapshot: Snapshot, scored: list[Scored]) -> list[Hit]:
+    found = tracklets.by_id(snapshot.store, [tracklet for tracklet, _ in scored])
+    scores = np.array([score for _, score in scored])
+    figures = zip(scores.clip(-1, 1).tolist(), snapshot.rivalry.points.probability(scores).tolist(), strict=True)
+    return [Hit(tracklet, *pair) for tracklet, pair in zip(found, figures, strict=True)]

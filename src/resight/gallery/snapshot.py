@@ -1,6 +1,5 @@
 """What searching needs in memory. After mere additions it reads only what was added."""
 
-from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -10,10 +9,10 @@ from resight.gallery.store import State, Store
 from resight.gallery.tracklets import Rows
 from resight.gallery.vector_index import VectorIndex
 from resight.matching.calibration import SAMPLE, Calibration, CameraStatistics, camera_statistics
-from resight.matching.threshold import Strangers
+from resight.matching.rivals import Rivalry
 from resight.vectors import Vectors
 
-COHORT = 400  # tracklets from which the spread of strangers' scores is measured
+UNREAD = State("", 0, 0)
 POOL = 1024  # rows: an addition copies no more than this
 IN_SAMPLE = "t.camera_id = ? AND t.fixture = 0 ORDER BY t.lot LIMIT ?"
 
@@ -23,27 +22,25 @@ class Sample(NamedTuple):
 
     revisions: list[int]
     statistics: CameraStatistics
-    cohort: Rows  # the first few, raw
 
 
 class Snapshot:
+    calibration: Calibration
+    rivalry: Rivalry
+
     def __init__(self, store: Store) -> None:
-        self.store, self._state = store, State("", 0, 0)
+        self.store, self._state = store, UNREAD
         self.index: VectorIndex | None = None
         self.pools: list[Rows] = []  # calibrated: all that the index lacks
         self._raw: list[Vectors] = []  # each pool's descriptors, to calibrate anew
         self._samples: dict[int, Sample] = {}
 
-    @property
-    def cameras(self) -> int:
-        return len(self._samples)
-
     def calibrated(self, rows: Rows) -> Rows:
-        return rows._replace(vectors=self._calibration.apply(rows.vectors, rows.cameras))
+        return rows._replace(vectors=self.calibration.apply(rows.vectors, rows.cameras))
 
     def release(self) -> None:
         """Let go of the descriptors, before some are erased."""
-        self._state, self.pools, self._raw, self._samples = State("", 0, 0), [], [], {}
+        self._state, self.pools, self._raw, self._samples = UNREAD, [], [], {}
 
     def keep_up(self) -> None:
         """Store what the vector index lacks. It writes, so it comes before the transaction that reads."""
@@ -51,8 +48,8 @@ class Snapshot:
         if not (store.read_only or self._is_addition(state)) and vector_index.is_large(store):
             with store.transaction(write=False):
                 self._calibrate(None)
-            vector_index.maintain(store, self._calibration)
-            self._state = State("", 0, 0)
+            vector_index.maintain(store, self.calibration)
+            self._state = UNREAD
 
     def update(self) -> None:
         """Catch up with the store, within a transaction."""
@@ -76,7 +73,6 @@ class Snapshot:
                     self._append(
                         tracklets.rows(store, "t.revision > ? AND t.revision < ? AND +t.fixture = 0", after, before)
                     )
-        self.strangers.count(int(store.value("SELECT total(tracklets) FROM cameras")))
         self._state = state
 
     def _is_addition(self, state: State) -> bool:
@@ -94,32 +90,20 @@ class Snapshot:
 
     def _calibrate(self, changed: set[int] | None) -> bool:
         """Sample the cameras that may have changed, or all. Returns whether the calibration is another one now."""
-        store, samples = self.store, dict(self._samples)
-        cameras = store.column("SELECT id FROM cameras WHERE tracklets")
-        share = -(-COHORT // max(len(cameras), 1))
-        if changed is None or cameras != list(samples):
-            samples = {camera: self._sample(camera, share) for camera in cameras}
-        else:
-            samples |= {camera: self._sample(camera, share) for camera in changed}
-        if (
-            self._samples
-            and samples.keys() == self._samples.keys()
-            and all(samples[c] is self._samples[c] for c in samples)
-        ):
+        held, config = self._samples, self.store.config
+        cameras = self.store.column("SELECT id FROM cameras WHERE tracklets")
+        settled = set() if changed is None else held.keys() - changed
+        self._samples = {camera: held[camera] if camera in settled else self._sample(camera) for camera in cameras}
+        if held and held.keys() == self._samples.keys() and all(held[c] is self._samples[c] for c in held):
             return False
-        statistics: dict[Hashable, CameraStatistics] = {camera: s.statistics for camera, s in samples.items()}
-        self._samples, self._calibration = samples, Calibration(statistics, store.config.size)
-        cohort = Rows.joined(
-            [sample.cohort.take(slice(share)) for sample in samples.values()] or [tracklets.rows(store, "0")]
-        )
-        self.strangers = Strangers(self.calibrated(cohort).vectors, store.config.threshold)
+        statistics = {camera: sample.statistics for camera, sample in self._samples.items()}
+        self.calibration = Calibration(statistics, config.size)
+        self.rivalry = Rivalry(config.points, {camera: seen.people for camera, seen in statistics.items()})
         return True
 
-    def _sample(self, camera: int, share: int) -> Sample:
+    def _sample(self, camera: int) -> Sample:
         revisions = self.store.column(f"SELECT revision FROM tracklets t WHERE {IN_SAMPLE}", camera, SAMPLE)
-        held = self._samples.get(camera)
-        if held and held.revisions == revisions and len(held.cohort.ids) >= min(share, len(revisions)):
+        if (held := self._samples.get(camera)) and held.revisions == revisions:
             return held
-        rows = tracklets.rows(self.store, IN_SAMPLE, camera, SAMPLE)
-        statistics = camera_statistics(rows.vectors, self.store.config.threshold)
-        return Sample(revisions, statistics, rows.take(np.arange(min(share, len(revisions)))))
+        vectors = tracklets.rows(self.store, IN_SAMPLE, camera, SAMPLE).vectors
+        return Sample(revisions, camera_statistics(vectors, self.store.config.points.same_person))

@@ -17,6 +17,7 @@ from resight.gallery.database import IN_LIST, as_json
 from resight.gallery.models import require_model
 from resight.gallery.sealed import START, seal, unseal
 from resight.gallery.store import Store, wall_clock
+from resight.matching.looks import Looks
 from resight.tracklet import Tracklet
 from resight.vectors import Vectors
 
@@ -33,6 +34,10 @@ class Rows(NamedTuple):
     begins: NDArray[np.float64]  # wall clock; NaN if unknown
     ends: NDArray[np.float64]
     vectors: Vectors
+
+    @property
+    def looks(self) -> Looks:
+        return Looks(self.visits, self.cameras, self.flaws, self.vectors)
 
     def take(self, chosen: Any) -> "Rows":
         return Rows(*(column[chosen] for column in self))

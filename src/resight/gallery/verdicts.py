@@ -64,12 +64,15 @@ def someone_else(store: Store, visits: Collection[int], case: int | None) -> set
     return {*rejected, *theirs}.difference(visits)
 
 
-def seen_at_once(store: Store, visits: Collection[int]) -> set[int]:
-    """The visits that share a moment of one analysis with any of these."""
-    query = f"""SELECT b.visit FROM tracklets a CROSS JOIN tracklets b ON b.recording_id = a.recording_id
+def seen_at_once(store: Store, visits: Collection[int]) -> dict[int, set[int]]:
+    """For those of these visits that share a moment of one analysis with others, the others."""
+    query = f"""SELECT a.visit, b.visit FROM tracklets a CROSS JOIN tracklets b ON b.recording_id = a.recording_id
         AND b.analysis_id IS a.analysis_id AND b.visit != a.visit AND b.end > a.start AND b.start < a.end
         WHERE a.visit {IN_LIST}"""
-    return set(store.column(query, as_json(visits)))
+    beside: dict[int, set[int]] = {}
+    for visit, other in store.run(query, [as_json(visits)]):
+        beside.setdefault(visit, set()).add(other)
+    return beside
 
 
 def join_visits(store: Store, a: int, b: int) -> bool:

@@ -1,11 +1,13 @@
 """A search with all that its reader needs: the hits, the way that the person went, and what was not looked at."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+from resight.embedding.points import Grade
 from resight.files import write_text
 from resight.gallery.filter import Filter
 from resight.gallery.gallery import Gallery
@@ -51,9 +53,13 @@ class Answer:
 
     @property
     def verdict(self) -> str:
-        matches = sum(hit.match for hit in self.hits)
+        grades = Counter(hit.grade for hit in self.hits)
+        matches, possible = grades[Grade.MATCH], grades[Grade.POSSIBLE]
         if matches:
-            return f"{matches} {'match' if matches == 1 else 'matches'}{' or more' if self.is_cut else ''}."
+            more = " or more" if self.is_cut else f", and {possible} possible" if possible else ""
+            return f"{matches} {'match' if matches == 1 else 'matches'}{more}."
+        if possible:
+            return f"{possible} possible {'match' if possible == 1 else 'matches'}, and nothing surer."
         if self.hits:
             return "No match. The closest candidates are probably other people."
         return (

@@ -134,7 +134,7 @@ def _trouble(gallery: Gallery, where: Filter, kinds: set[str]) -> list[str]:
 
 def _model_note(gallery: Gallery) -> str | None:
     bundled = read_config(BUNDLED)
-    if same_model(gallery.config, bundled):
+    if same_model(gallery.config, bundled) or any(t.is_gallery for t in gallery.config.trained_on):
         return None
     return (
         f"This gallery's model, '{gallery.config.name}', is not the bundled one, '{bundled.name}'. "

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from resight.evaluation.metrics import RANKS, Scores
+from resight.matching.trial import Trial
 from resight.tracklet import Tracklet
 
 
@@ -25,6 +26,7 @@ class Evaluation:
     rerank: bool
     scores: Scores  # the standard figures
     calibrated: Scores  # with each camera's mean taken off, as in a gallery: not comparable with published figures
+    trial: Trial | None  # of a gallery's decisions; None if too few people are in several cameras
     overlap: str | None  # says so, if the model trained on people who are scored
     failures: list[Failure]
 
@@ -44,12 +46,22 @@ class Evaluation:
             rows.append([label, *(f"{value:.1f}" for value in (*map(scores.rank, RANKS), scores.map, scores.minp))])
         return rows
 
+    @property
+    def decisions(self) -> str:
+        if self.trial is None:
+            return "Found and false rates need two people or more who are each in several cameras."
+        return (
+            f"Searching by id with half of the people absent: {self.trial.found:.1f}% of the others are found, "
+            f"and {self.trial.false:.1f}% of the absent get a false match."
+        )
+
     def to_json(self) -> dict[str, Any]:
         facts = {
             name: getattr(self, name)
             for name in ("protocol", "dataset", "split", "model", "policy", "rerank", "overlap")
         }
-        return facts | self.scores.to_json() | {"calibrated": self.calibrated.to_json()}
+        rates = {"found": self.trial and self.trial.found, "false": self.trial and self.trial.false}
+        return facts | self.scores.to_json() | rates | {"calibrated": self.calibrated.to_json()}
 
     def to_html(self) -> str:
         from resight.reports.pages import data_uri, render, strip

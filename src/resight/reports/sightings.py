@@ -21,6 +21,8 @@ COLUMNS = (
     "match",
     "confirmed",
     "visit",
+    "probability",
+    "grade",
 )
 
 

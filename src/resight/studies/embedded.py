@@ -11,10 +11,12 @@ from resight.datasets import Dataset, Protocol
 from resight.datasets.records import people_of
 from resight.embedding.embedder import Embedder
 from resight.embedding.frame_policies import Consecutive
+from resight.embedding.points import OperatingPoints
 from resight.errors import ResightError
 from resight.evaluation.metrics import Scores, match_ranks
 from resight.evaluation.scoring import distance_rows
 from resight.matching.calibration import calibrated
+from resight.matching.trial import Trial, trial
 from resight.progress import log, progress
 from resight.reports.evaluation import Failure
 from resight.runtime import device_name
@@ -82,13 +84,22 @@ class Embedded:
 
     def calibrated(self, same_person: float) -> "Embedded":
         """As a gallery of all the protocol's tracklets would have them."""
-        vectors = dict(zip(self.protocol.queries + self.protocol.gallery, [*self.queries, *self.gallery], strict=True))
-        raw = unit(np.array([views.mean(0) for views in vectors.values()]))
-        found = dict(zip(vectors, calibrated(raw, [t.camera for t in vectors], same_person)[:, None], strict=True))
+        every, raw = self._each_once()
+        found = dict(zip(every, calibrated(raw, [t.camera for t in every], same_person)[:, None], strict=True))
         return Embedded(
             self.protocol,
             *(np.array([found[t] for t in side]) for side in (self.protocol.queries, self.protocol.gallery)),
         )
+
+    def trial(self, points: OperatingPoints) -> Trial | None:
+        every, raw = self._each_once()
+        asked = {t.person for t in self.protocol.queries}  # a distractor's label is no one person's
+        named = [n for n, t in enumerate(every) if t.person in asked]
+        return trial(raw[named], [every[n].person for n in named], [every[n].camera for n in named], points)
+
+    def _each_once(self) -> tuple[list[Tracklet], Vectors]:
+        vectors = dict(zip(self.protocol.queries + self.protocol.gallery, [*self.queries, *self.gallery], strict=True))
+        return list(vectors), unit(np.array([views.mean(0) for views in vectors.values()]))
 
     def _places(self, tracklets: list[Tracklet], chosen: list[int]) -> list[Any]:
         """A true match in the query's own place does not count."""

@@ -41,7 +41,8 @@ def evaluate(
         policy=config.policy_name,
         rerank=rerank,
         scores=scores,
-        calibrated=embedded.calibrated(config.threshold).scores(rerank),
+        calibrated=embedded.calibrated(config.points.same_person).scores(rerank),
+        trial=embedded.trial(config.points),
         overlap=_overlap(data, chosen, config),
         failures=embedded.failures(scores),
     )

@@ -90,7 +90,7 @@ def train_recipe(
             plot_losses(stages.losses, out / "loss.png")
             trained_on = [*(inherited.trained_on if inherited else []), history_of(dataset)]
             write_text(out / CARD, model_card(out.resolve().name, recipe, trained_on))
-            export_model(model, data, recipe, trained_on, out, graphs=not shared)
+            export_model(model, data, recipe, trained_on, out, inherited, graphs=not shared)
             shutil.rmtree(out / "checkpoints", ignore_errors=True)
         accelerator.wait_for_everyone()
     return out

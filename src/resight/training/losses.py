@@ -42,6 +42,19 @@ def contrastive_loss(vectors: Tensor, labels: Tensor, temperature: float) -> Ten
         return (logits.masked_fill(~others, -torch.inf).logsumexp(1) - wanted).mean()
 
 
+def camera_contrastive_loss(vectors: Tensor, labels: Tensor, cameras: Tensor, temperature: float) -> Tensor:
+    """For guessed labels. Each vector picks each other one of its person from among the strangers in that one's camera.
+
+    Elsewhere, another label may well be the same person, who has not been recognised yet.
+    """
+    with full_precision(vectors):
+        directions, same = F.normalize(vectors.float()), labels[:, None] == labels
+        logits = directions @ directions.T / temperature
+        strangers = (logits.exp() * ~same) @ (cameras[:, None] == cameras).float()
+        positives = same & ~torch.eye(len(labels), dtype=torch.bool, device=labels.device)
+        return (strangers / logits.exp()).log1p()[positives].mean()
+
+
 def siamese_loss(pair: Tensor, labels: Tensor, margin: float, squared: bool = False) -> Tensor:
     """For (2, D) vectors at the distance d, or its square: d for one person, else max(0, margin - d)."""
     square = (pair[0].float() - pair[1].float()).square().sum()

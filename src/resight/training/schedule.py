@@ -17,9 +17,11 @@ def learning_rate(recipe: Optimisation, epoch: int, within: float = 0) -> float:
     """The rate at the share `within` of `epoch`. A shorter schedule moves its milestones in proportion."""
     if recipe.schedule == "constant":
         return recipe.rate
-    if recipe.schedule == "trapezoid":  # until it falls, it does not depend on the length, so a run can be extended
+    if (
+        recipe.schedule == "trapezoid"
+    ):  # until it falls, a long run does not depend on its length, so it can be extended
         done = epoch + within
-        return recipe.rate * min(0.01 + done / RISE, 1, (1 - done / recipe.epochs) / FALL)
+        return recipe.rate * min(0.01 + done / min(RISE, recipe.epochs / 10), 1, (1 - done / recipe.epochs) / FALL)
     if recipe.schedule == "cosine":
         done = (epoch + within) / recipe.epochs
         decay = (1 + math.cos(math.pi * done)) / 2
