@@ -50,13 +50,15 @@ def rank_1(gallery: resight.Gallery, people: Sequence[str]) -> float:
     return 100 * float(np.mean(right))
 
 
-def adapted(folder: Path, start: str, site: list[Passage], later: list[Passage]) -> str:
+def adapted(folder: Path, start: str, minutes: int, site: list[Passage], later: list[Passage]) -> str:
     """The adapted model is scored whether or not the gallery took it."""
     shutil.rmtree(folder, ignore_errors=True)
     results, figures = [], []
     with resight.Gallery(folder / "site") as gallery:
         add(gallery, site)
-        took = seconds(lambda: results.append(resight.adapt(gallery, start_from=start, out=folder / "model")))
+        took = seconds(
+            lambda: results.append(resight.adapt(gallery, start_from=start, minutes=minutes, out=folder / "model"))
+        )
     for model in (None, folder / "model"):
         with resight.Gallery(model=model) as gallery:
             for group in filter(None, (site, later)):
@@ -69,10 +71,10 @@ def adapted(folder: Path, start: str, site: list[Passage], later: list[Passage])
 def run(options: Namespace) -> Iterator[str]:
     ward = options.data / "ward"
     first, second, everyone = (passages(ward, people) for people in halves(ward).values())
-    for name, start, site, later in (
-        ("WARD", "open", everyone, []),
-        ("WARD, uneven", "open", uneven(everyone), []),
-        ("WARD's tuning half", "open", first, second),
-        ("WARD's tuning half", "current", first, second),
+    for name, start, minutes, site, later in (
+        ("WARD", "open", 10, everyone, []),
+        ("WARD, uneven", "open", 10, uneven(everyone), []),
+        ("WARD's tuning half", "open", 5, first, second),
+        ("WARD's tuning half", "current", 5, first, second),
     ):
-        yield f"{name}, from {start}: {adapted(options.work / 'adapting', start, site, later)}"
+        yield f"{name}, from {start}: {adapted(options.work / 'adapting', start, minutes, site, later)}"

@@ -78,17 +78,15 @@ def reliability(done: Sequence[Search]) -> list[tuple[float, float, int]]:
     return [(100 * chances[own].mean(), 100 * right[own].mean(), int(own.sum())) for own in fifths if own.any()]
 
 
-def ward_sites(ward: Path, viper: Descriptors) -> dict[str, Site]:
-    """A still is a tracklet's middle frame. Those who pass three times show a third of their frames each time."""
+def ward_site(ward: Path, passes: int = 1) -> Site:
+    """A still is a tracklet's middle frame. Who passes several times shows another part of their frames each time."""
     tracklets, model = load_dataset(ward, "all").tracklets, resight.load_model()
 
     def described(clips: Sequence[Sequence[str]]) -> Descriptors:
         return {(str(t.person), t.camera): vector for t, vector in zip(tracklets, model.embed(clips), strict=True)}
 
-    plain = Site([embedded(ward)], described([[t.images[t.frames // 2]] for t in tracklets]))
-    thirds = [described([np.array_split(t.images, 3)[n].tolist() for t in tracklets]) for n in range(3)]
-    crowded = {", among 1,000 distractors": plain._replace(distractors=list(viper.values())[:1000])} if viper else {}
-    return {"": plain, ", passing three times": plain._replace(passages=thirds)} | crowded
+    parts = [described([np.array_split(t.images, passes)[n].tolist() for t in tracklets]) for n in range(passes)]
+    return Site(parts, described([[t.images[t.frames // 2]] for t in tracklets]))
 
 
 def campus(folder: Path) -> tuple[int, int, int]:
@@ -139,7 +137,9 @@ def flawed(ward: Path) -> Iterator[str]:
 
 def run(options: Namespace) -> Iterator[str]:
     viper, groups = embedded(options.viper) if options.viper else {}, halves(options.data / "ward")
-    sites = ward_sites(options.data / "ward", viper)
+    sites = {"": ward_site(options.data / "ward"), ", passing three times": ward_site(options.data / "ward", 3)}
+    if viper:
+        sites[", among 1,000 distractors"] = sites[""]._replace(distractors=list(viper.values())[:1000])
     ward = sites[""].passages[0]
     sets = [("WARD", sites[""], groups["all 70"], size) for size in (3, 10)]
     sets += [(f"WARD{name}", site, groups["all 70"], 35) for name, site in sites.items()]

@@ -35,3 +35,12 @@ def test_format_2_keeps_cases_areas_and_receipts(tmp_path):
         assert [t.id for t in gallery.browse(resight.Filter(area="door"))] == [1]
         erasure = [event["id"] for event in gallery.audit() if event["action"] == "forget"][-1]
         assert gallery.receipt(erasure).sources[0].start == 1.6 and gallery.recordings.horizon.year < 2026
+
+
+def test_model_format_3_keeps_its_operating_points(tmp_path):
+    shutil.unpack_archive(FOLDER / "2.zip", tmp_path)
+    [model] = (tmp_path / "models").iterdir()
+    shutil.copy(FOLDER / "3.config.json", model / "config.json")
+    with resight.Gallery(tmp_path, create=False) as gallery:
+        assert gallery.config.points.even == 0.9 and gallery.config.trained_on[-1].is_gallery
+        assert gallery.search(walk(0))

@@ -7,7 +7,6 @@ import pickle
 import re
 import sys
 from fractions import Fraction
-from pathlib import Path
 
 import av
 import numpy as np
@@ -15,6 +14,7 @@ import pytest
 from helpers import crossing, save_frames, scene, walk, write_video
 
 import resight
+from benchmarks.handover import hand_over
 from resight import Detections, Gallery, ResightError
 from resight.footage.blurring import Bystanders, blur
 from resight.footage.video import Video
@@ -257,10 +257,7 @@ def test_a_clip_keeps_its_sources_colours_and_pixel_shape(tmp_path, model, detec
         np.testing.assert_allclose(picture.pixels[60, 150], (200, 40, 60), atol=6)
 
 
-def test_on_real_footage_bystanders_are_blurred_and_the_subject_is_clear(real_data, tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(Path(__file__).parents[2])
-    from benchmarks.handover import hand_over
-
+def test_on_real_footage_bystanders_are_blurred_and_the_subject_is_clear(real_data, tmp_path):
     tally = hand_over(real_data / "pets2009/view1.avi", real_data / "pets2009/gt.txt", tmp_path, None, subject=15)
     assert len(tally.unknown) > 100 and min(tally.blurred(), tally.blurred("unknown")) >= 98 and tally.clear >= 90
     assert tally.cpu_seconds < 2 * tally.clip_seconds  # so within the clip's length on two cores

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from helpers import TINY, make_dataset, save_frames, walk
+from helpers import TINY, crossing, make_dataset, save_frames, walk
 from PIL import Image
 
 import resight
@@ -84,7 +84,7 @@ def test_the_stitching_and_cross_dataset_studies_run_to_their_tables(cli, datase
     assert json.loads((tmp_path / "study" / "cross-dataset.json").read_text())["variants"]["STFMM"][0]["queries"] == 10
 
 
-def test_stfmm_trains_exports_indexes_and_explains_from_rgb_alone(cli, tmp_path):
+def test_stfmm_trains_exports_indexes_and_explains_from_rgb_alone(cli, tmp_path, detector):
     root = make_dataset(tmp_path / "data")
     single, *_ = [save_frames(root / str(n) / "entrance" / "t0", walk(n, "entrance", 1)) for n in range(4)]
     assert cli("train", root, "--recipe", "stfmm", "--set", "epochs=1", "--out", "run").status == 0
@@ -100,6 +100,12 @@ def test_stfmm_trains_exports_indexes_and_explains_from_rgb_alone(cli, tmp_path)
     assert cli("index", "g", root / "0", "--model", "run").status == 0
     assert len(cli("search", "g", single, "--json").json["results"]) == 2
     assert cli("explain", single, "--model", "run", "--out", "parts.png").status == 0
+    video = crossing(tmp_path / "gate.mp4", 0)
+    for boxes in (None, video.with_suffix(".txt")):
+        resight.index(gallery := resight.Gallery(model=model), video, boxes=boxes)
+        [tracklet], crops = gallery.tracklets(), gallery.crops(1)
+        assert len(crops) == tracklet.frames == 40
+        np.testing.assert_allclose(gallery.descriptors().vectors, model.embed([crops]), atol=1e-5)
 
 
 def test_a_researchers_own_fusion_gets_ordered_clips(cli, dataset, tmp_path):

@@ -43,7 +43,7 @@ def train(
         changes=changes or (),
         device=device,
     )
-    print(f"The model is in {folder}.")
+    _say_once(f"The model is in {folder}.")
 
 
 @app.command()
@@ -52,7 +52,7 @@ def adapt(
     start_from: Annotated[
         str, Option("--from", metavar="current|open|MODEL", help="'open' is plain DINOv2, free of research-only terms.")
     ] = "current",
-    minutes: Annotated[float, Option(metavar="N", help="About how long it may take.")] = 12,
+    minutes: Annotated[float, Option(metavar="N", help="About how long it may take.")] = 10,
     out: Annotated[Path | None, Option(metavar="DIR", help="Also write the model here, better or not.")] = None,
     device: TrainingDevice = "auto",
     json: Json = False,
@@ -77,7 +77,7 @@ def train_detector(
     device: TrainingDevice = "auto",
 ) -> None:
     """Train a person detector."""
-    print(f"The detector is in {resight.train_detector(pictures, out, recipe=recipe, device=device)}.")
+    _say_once(f"The detector is in {resight.train_detector(pictures, out, recipe=recipe, device=device)}.")
 
 
 @app.command()
@@ -145,6 +145,13 @@ def reproduce(
     job.accelerator.print(job.estimate(), flush=True)
     if not dry_run:
         job.accelerator.print(job.run())
+
+
+def _say_once(line: str) -> None:
+    """However many processes have trained."""
+    from accelerate import PartialState
+
+    PartialState().print(line)
 
 
 def _split(text: str) -> int | Literal["all"]:

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from resight.embedding.frame_policies import POLICY_PATTERN, FramePolicy, frame_policy
+from resight.embedding.frame_policies import POLICY_PATTERN, Consecutive, FramePolicy, frame_policy
 from resight.embedding.points import OperatingPoints
 from resight.errors import ResightError
 from resight.files import StrPath, file_digest
@@ -67,6 +67,11 @@ class ModelConfig(Settings):
     def frames_kept(self) -> int:
         """How many crops of a track in a video are worth keeping for this model."""
         return self.frame_policy.frames
+
+    @property
+    def reads_motion(self) -> bool:
+        """Whether its frames must follow each other."""
+        return isinstance(self.frame_policy, Consecutive)
 
     @property
     def policy_name(self) -> str:

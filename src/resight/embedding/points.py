@@ -9,7 +9,7 @@ from pydantic import Field
 
 from resight.models.settings import Settings
 
-SURE, MATCH, POSSIBLE = 0.95, 0.75, 0.2  # probabilities
+SURE, MATCH, POSSIBLE = 0.95, 0.8, 0.2  # probabilities
 
 
 class Grade(StrEnum):

@@ -98,7 +98,10 @@ def joined(earlier: Track, later: Track, model: Embedder) -> Track:
     """
     trajectory = Trajectory.concatenated([earlier.trajectory, later.trajectory.resized(later.size, earlier.size)])
     crops = [*earlier.crops, *later.crops]
-    best = _best_crops([c.time for c in crops], [c.merit for c in crops], model.config.frames_kept) if crops else []
+    if model.config.reads_motion or not crops:  # the longer run of frames, since a gap would read as a leap
+        best = [*max(range(len(earlier.crops)), range(len(earlier.crops), len(crops)), key=len)]
+    else:
+        best = _best_crops([c.time for c in crops], [c.merit for c in crops], model.config.frames_kept)
     from_earlier = sum(i < len(earlier.crops) for i in best)
     shares = [(earlier, from_earlier), (later, len(best) - from_earlier)]
     vectors = [track.vector * (count + 1e-3) for track, count in shares if track.vector is not None]

@@ -33,7 +33,7 @@ def join_likely(groups: Groups, everyone: Looks, near: NDArray[np.int64], rivalr
         alike = likeness(a, b) - SAME_CAMERA * (a.cameras[:, None] == b.cameras)
         return float(alike.mean() - (bars[first].mean() + bars[second].mean()) / 2 - even)
 
-    i, j = np.nonzero((scores > even) & (near > np.arange(len(near))[:, None]))
+    i, j = np.nonzero(scores > even)
     groups.grow(
         zip((scores[i, j] - even).tolist(), names[i].tolist(), names[near[i, j]].tolist(), strict=True), linkage
     )
@@ -54,7 +54,7 @@ def _links(everyone: Looks, near: NDArray[np.int64], rivalry: Rivalry) -> Links:
     for block in blocks:
         theirs = near[block]
         mutual = near[theirs] == np.arange(block.start, block.stop)[:, None, None]
-        backward = np.where(mutual.any(2), pressures[theirs, mutual.argmax(2)], np.inf)
+        backward = np.where(mutual.any(2), pressures[theirs, mutual.argmax(2)], pressures[block])
         cameras = everyone.cameras[block, None], everyone.cameras[theirs]
         scores[block] = rivalry.combined(alike[block], pressures[block] + backward, *cameras)
     best = np.arange(len(near)), scores.argmax(1)

@@ -14,7 +14,7 @@ RIVALS = 4  # on each side. So few that someone who passes all day does not coun
 OWN_VISIT = 1.8  # how fast a rival fades as their likeness to the one they rival passes `same_person`
 FEW_PEOPLE = 7  # cameras that have seen this many leave half as much room for a look-alike whom they have not
 USUAL_CAMERAS = 3  # each camera beyond these is one more chance for a stranger to match
-SAME_CAMERA, UNKNOWN_CAMERA = 0.1, 0.04  # what sharing a camera adds to a cosine, and what the chance of it adds
+SAME_CAMERA, UNKNOWN_CAMERA = 0.1, 0.06  # what sharing a camera adds to a cosine, and what the chance of it adds
 
 Mask = NDArray[np.bool_]
 

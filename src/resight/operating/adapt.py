@@ -27,7 +27,7 @@ from resight.reports.card import adapted_card
 from resight.training.site import SiteTraining, site_recipe
 from resight.vectors import Vectors
 
-MINUTES = 12
+MINUTES = 10
 TRAINING_SHARE = 0.75  # of the time: exporting and the check take the rest
 VISITS_A_MINUTE, LEAST_VISITS = 40, 240  # that it takes, where the gallery has them
 FEWEST_PEOPLE = 10  # in each of two cameras

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from resight.embedding.embedder import Embedder, load_model
 from resight.errors import ResightError, require_extra
+from resight.footage.consecutive import with_consecutive_crops
 from resight.footage.detected import Detected
 from resight.footage.detector import load_detector
 from resight.footage.given import Given
@@ -45,9 +46,17 @@ def analyse(job: Job, model: Embedder, threads: int | None = None) -> Generator[
         finder = Detected(load_detector(job.detector, threads, model.device), model, job.resume)
     try:
         with Video(job.path, job.fps, threads) as video:
-            yield from stretches(video, finder, job.resume)
+            for stretch in stretches(video, finder, job.resume):
+                yield _for_motion(stretch, job, model, threads) if model.config.reads_motion else stretch
     except ResightError as error:
         yield str(error)
+
+
+def _for_motion(stretch: Stretch, job: Job, model: Embedder, threads: int | None) -> Stretch:
+    if not stretch.tracks:
+        return stretch
+    with Video(job.path, job.fps, threads) as video:
+        return stretch._replace(tracks=with_consecutive_crops(stretch.tracks, video, model))
 
 
 @contextmanager

@@ -10,7 +10,7 @@ from resight.errors import ResightError
 from resight.files import StrPath
 from resight.footage.detector import detector_identity
 from resight.footage.sources import Source
-from resight.gallery.cameras import tidy, zone_name
+from resight.gallery.cameras import Camera, tidy, zone_name
 from resight.gallery.filter import Filter
 from resight.gallery.gallery import Gallery
 from resight.gallery.given import Moment
@@ -86,7 +86,7 @@ class IndexOptions:
         )
 
     def zone_of(self, gallery: Gallery | None, camera: str) -> tzinfo:
-        known = None if gallery is None else gallery.site.find(camera, label=self.camera is None)
+        known = self._known(gallery, camera)
         if known and self.zone and zone_name(self.zone) != zone_name(known.zone):
             raise ResightError(
                 f"The camera '{known.name}' is in the zone {known.zone}. "
@@ -102,8 +102,16 @@ class IndexOptions:
         began = self.corrected_start(gallery, source)
         return not after - (source.seconds or float("inf")) < began < before
 
+    def ends_before(self, gallery: Gallery, source: Source, moment: float) -> bool:
+        """An unknown time or length does not."""
+        length = 0 if source.kind == "crops" else source.seconds or float("inf")
+        return source.started_at is not None and self.corrected_start(gallery, source) + length < moment
+
     def corrected_start(self, gallery: Gallery | None, source: Source) -> float:
         """In Unix seconds, after its camera's shift."""
         assert source.started_at
-        known = None if gallery is None else gallery.site.find(source.camera, label=self.camera is None)
+        known = self._known(gallery, source.camera)
         return (source.started_at + known.shift if known else source.started_at).timestamp()
+
+    def _known(self, gallery: Gallery | None, camera: str) -> Camera | None:
+        return None if gallery is None else gallery.site.find(camera, label=self.camera is None)

@@ -85,8 +85,7 @@ class Run:
 
     def _is_wanted(self, source: Source) -> bool:
         horizon = self.gallery.recordings.horizon if source.started_at else None
-        length = 0 if source.kind == "crops" else source.seconds or float("inf")
-        if horizon and self.options.corrected_start(self.gallery, source) + length < horizon.timestamp():
+        if horizon and self.options.ends_before(self.gallery, source, horizon.timestamp()):
             self.result.expired.append(source.path)
         elif source.kind == "video" and self.options.is_outside(self.gallery, source):
             self.result.skipped.append(source.path)

@@ -160,10 +160,7 @@ class _Watching:
         return video.path in self._misnamed or ((video.seconds or inf) > SHORT and not self._options.cluster)
 
     def _is_too_old(self, video: Source) -> bool:
-        if video.started_at is None:
-            return False
-        ends = self._options.corrected_start(self._gallery, video) + (video.seconds or inf)
-        return ends < self._retention.first_kept()
+        return self._options.ends_before(self._gallery, video, self._retention.first_kept())
 
     def _unsaid(self, notes: dict[str, str]) -> dict[str, str]:
         """A doubt that holds for each of a camera's files is said once."""

@@ -10,7 +10,6 @@ import numpy as np
 from resight.datasets import Dataset, Protocol
 from resight.datasets.records import people_of
 from resight.embedding.embedder import Embedder
-from resight.embedding.frame_policies import Consecutive
 from resight.embedding.points import OperatingPoints
 from resight.errors import ResightError
 from resight.evaluation.metrics import Scores, match_ranks
@@ -114,7 +113,7 @@ def check_scorable(data: Dataset) -> None:
 
 def embed_protocol(model: Embedder, protocol: Protocol) -> Embedded:
     """Each tracklet once. Under `consecutive`, a long one shows its first frames as a query, else its last."""
-    ordered = isinstance(model.config.frame_policy, Consecutive)
+    ordered = model.config.reads_motion
     keys = [(t, False) for t in protocol.queries] + [
         (t, ordered and t.frames > model.config.frames_kept) for t in protocol.gallery
     ]
