@@ -72,8 +72,8 @@ def run(options: Namespace) -> Iterator[str]:
     ward = options.data / "ward"
     first, second, everyone = (passages(ward, people) for people in halves(ward).values())
     for name, start, minutes, site, later in (
-        ("WARD", "open", 10, everyone, []),
         ("WARD, uneven", "open", 10, uneven(everyone), []),
+        ("WARD", "open", 10, everyone, []),
         ("WARD's tuning half", "open", 5, first, second),
         ("WARD's tuning half", "current", 5, first, second),
     ):

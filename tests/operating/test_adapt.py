@@ -30,9 +30,9 @@ def test_guesses_join_returns_and_mutual_matches_but_never_those_known_apart():
     returning = views[:1, :2] + 0.1 * people_vectors(1, 2, seed=1)
     halves, known = np.concatenate([views[:, :2], views[:, 2:4], returning]), nothing_known([1] * 20 + [2] * 20 + [1])
     known.apart[5, 25] = known.apart[25, 5] = True
-    labels = guess_people(halves, known, 1)
+    labels = guess_people(halves, known, 1).people
     assert [n for n in range(20) if labels[n] != labels[20 + n]] == [5] and labels[40] == labels[0]
-    assert len(set(labels)) == 21 and len(set(guess_people(halves, nothing_known(known.cameras), 0.5))) == 30
+    assert len(set(labels)) == 21 and len(set(guess_people(halves, nothing_known(known.cameras), 0.5).people)) == 30
 
 
 def test_a_stranger_counts_only_in_the_camera_of_the_one_who_is_sought():
@@ -43,21 +43,17 @@ def test_a_stranger_counts_only_in_the_camera_of_the_one_who_is_sought():
     assert elsewhere < 0.001 and beside == pytest.approx(np.log(2), abs=0.001)
 
 
-def test_the_check_prefers_only_a_clearly_better_model():
+def test_the_check_tells_a_sharp_model_from_a_blurred_one():
     known, held_out = nothing_known([1, 2] * 60), np.arange(120) % 5 == 0
 
-    def entrant(noise, seed):
+    def entrant(noise):
         visits = people_vectors(60, 2).reshape(120, -1)
-        blur = np.random.default_rng(seed).normal(0, noise, (24, 4, 512))
-        return Entrant(OperatingPoints.around(0.55), visits, (visits[held_out, None] + blur).astype(np.float32))
+        blur = np.random.default_rng(0).normal(0, noise, (120, 3, 512))
+        return Entrant(OperatingPoints.around(0.55), visits, (visits[:, None] + blur).astype(np.float32))
 
-    good, poor = entrant(0.1, 0), entrant(0.4, 1)
-    assert [audition(*pair, known, held_out).is_better for pair in ((poor, good), (good, poor), (good, good))] == [
-        1,
-        0,
-        0,
-    ]
-    assert audition(poor, good, known, held_out).visits == 24
+    check = audition(entrant(0.15), entrant(0.02), known, held_out)
+    assert check.visits == 24 and check.after == 100 and check.before + 5 * check.error < 100
+    assert audition(entrant(0.15), entrant(0.02), known, np.arange(120) < 3) == (3, 0, 0, 0)
 
 
 @pytest.fixture(scope="module")
@@ -95,7 +91,9 @@ def interrupted(gallery, monkeypatch, **options):
 
 def test_from_open_it_resumes_moves_the_gallery_and_a_receipt_says_what_it_learned(small, cli, monkeypatch, tmp_path):
     monkeypatch.setenv("RESIGHT_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(job, "audition", lambda *given: audition(*given)._replace(visits=9, is_better=True))
+    monkeypatch.setattr(
+        job, "audition", lambda *given: audition(*given)._replace(visits=9, before=50, after=51, error=2)
+    )
     before = cli("list", small, "--json").json
     interrupted(small, monkeypatch, start_from="open")
     ran = cli("adapt", small, "--from", "open", "--minutes", BRIEF, "--out", "mine")
@@ -116,7 +114,7 @@ def test_from_open_it_resumes_moves_the_gallery_and_a_receipt_says_what_it_learn
 
 
 def test_a_model_that_is_no_better_is_dropped_and_an_erasure_restarts_an_unfinished_run(small, monkeypatch):
-    monkeypatch.setattr(job, "audition", lambda *_: Audition(9, 90, 90.1, False))
+    monkeypatch.setattr(job, "audition", lambda *_: Audition(9, 90, 89.9, 2))
     interrupted(small, monkeypatch, start_from="open")
     with Gallery(small) as gallery:
         model = gallery.config.id
@@ -127,8 +125,11 @@ def test_a_model_that_is_no_better_is_dropped_and_an_erasure_restarts_an_unfinis
         assert gallery.forget(gallery.plan_erasure([3])).learned == []
 
 
-def test_it_goes_on_from_a_trained_model_and_keeps_its_terms(small, trained, tmp_path):
-    resight.adapt(small, start_from=trained, minutes=BRIEF, out=tmp_path / "out")
+def test_from_a_trained_model_it_keeps_the_terms_and_moves_only_if_clearly_better(
+    small, trained, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(job, "audition", lambda *_: Audition(9, 50, 51, 2))
+    assert not resight.adapt(small, start_from=trained, minutes=BRIEF, out=tmp_path / "out").moved
     old, new = (json.loads((folder / "config.json").read_text()) for folder in (trained, tmp_path / "out"))
     assert new["trained_on"][:-1] == old["trained_on"] and new["id"] != old["id"] and new["policy"] == old["policy"]
     assert new["threshold"] >= old["threshold"] and "owes nothing" not in (tmp_path / "out/README.md").read_text()

@@ -1,6 +1,5 @@
 """Which of two models suits a site better, judged with no labels on visits that neither was trained on."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -21,18 +20,18 @@ class Entrant(NamedTuple):
 
     points: OperatingPoints
     visits: Vectors  # (N, D)
-    stills: Sequence[Vectors]  # for each held-out visit, (K, D) of single crops
+    stills: Vectors  # (N, K, D), of single crops
 
 
 class Audition(NamedTuple):
     visits: int  # held out, and with a partner in another camera
     before: float  # the mean of one over the partner's rank, in percent
     after: float
-    is_better: bool  # by more than the difference's standard error
+    error: float  # the standard error of the difference
 
 
 def audition(old: Entrant, new: Entrant, known: Known, held_out: Mask) -> Audition:
-    """Whole visits settle who is who. The harder task is then to find that partner from a single crop."""
+    """Whole visits settle who is who. The harder task is then to find that partner with one crop on each side."""
     chances, cosines = zip(*(_views(entrant, known, held_out) for entrant in (old, new)), strict=True)
     merits = []
     for n, visit in enumerate(np.flatnonzero(held_out)):
@@ -42,25 +41,25 @@ def audition(old: Entrant, new: Entrant, known: Known, held_out: Mask) -> Auditi
             confirmed = known.people[there] == known.people[visit]
             partners = confirmed | _undisputed(*(chance[n, there] for chance in chances)) & ~known.apart[visit, there]
             if partners.any():
-                tasks.append([_reciprocal_rank(stills[n][:, there], partners) for stills in cosines])
+                tasks.append([_reciprocal_rank(stills[n][..., there], partners) for stills in cosines])
         merits += [np.mean(tasks, axis=0)] if tasks else []
     if len(merits) < FEWEST:
-        return Audition(len(merits), 0, 0, False)
+        return Audition(len(merits), 0, 0, 0)
     before, after = 100 * np.transpose(merits)
     error = np.std(after - before, ddof=1) / np.sqrt(len(merits))
-    return Audition(len(merits), float(before.mean()), float(after.mean()), bool((after - before).mean() > error))
+    return Audition(len(merits), float(before.mean()), float(after.mean()), float(error))
 
 
-def _views(entrant: Entrant, known: Known, held_out: Mask) -> tuple[NDArray[np.float64], list[Vectors]]:
-    """Against every visit: each held-out one's probabilities, and the cosines of its crops."""
+def _views(entrant: Entrant, known: Known, held_out: Mask) -> tuple[NDArray[np.float64], Vectors]:
+    """Against every visit: each held-out one's probabilities, and the (K, K, N) cosines of single crops."""
     cameras, points = known.cameras, entrant.points
     statistics = statistics_of(entrant.visits, cameras.tolist(), points.same_person)
     calibration = Calibration(statistics, entrant.visits.shape[1])
     site = Looks(np.arange(len(cameras)), cameras, np.zeros_like(cameras), calibration.apply(entrant.visits, cameras))
     rivalry = Rivalry(points, {camera: seen.people for camera, seen in statistics.items()})
     scores = [rivalry.scores(site.take([visit]), site, site) for visit in np.flatnonzero(held_out)]
-    stills = zip(entrant.stills, cameras[held_out], strict=True)
-    return points.probability(scores), [calibration.apply(s, [c] * len(s)) @ site.vectors.T for s, c in stills]
+    stills = np.stack([calibration.apply(crops, cameras) for crops in entrant.stills.swapaxes(0, 1)])
+    return points.probability(scores), np.einsum("ahd,bnd->habn", stills[:, held_out], stills, optimize=True)
 
 
 def _undisputed(first: NDArray[np.float64], second: NDArray[np.float64]) -> Mask:
@@ -73,4 +72,5 @@ def _undisputed(first: NDArray[np.float64], second: NDArray[np.float64]) -> Mask
 
 
 def _reciprocal_rank(cosines: Vectors, partners: Mask) -> float:
-    return float(np.mean(1 / (1 + (cosines[:, ~partners] >= cosines[:, partners].max(1, keepdims=True)).sum(1))))
+    ahead = cosines[..., ~partners] >= cosines[..., partners].max(-1, keepdims=True)
+    return float(np.mean(1 / (1 + ahead.sum(-1))))

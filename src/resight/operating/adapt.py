@@ -21,7 +21,6 @@ from resight.gallery.gallery import Gallery
 from resight.gallery.learning import UNFINISHED
 from resight.matching.audition import FEWEST, Audition, Entrant, audition
 from resight.matching.calibration import statistics_of
-from resight.matching.rivals import Mask
 from resight.progress import counted, log
 from resight.reports.card import adapted_card
 from resight.training.site import SiteTraining, site_recipe
@@ -32,7 +31,7 @@ TRAINING_SHARE = 0.75  # of the time: exporting and the check take the rest
 VISITS_A_MINUTE, LEAST_VISITS = 40, 240  # that it takes, where the gallery has them
 FEWEST_PEOPLE = 10  # in each of two cameras
 HELD_OUT = 0.15
-CROPS, STILLS = 8, 4  # of each visit: to learn from, and to check with
+CROPS, STILLS = 8, 3  # of each visit: to learn from, and to check with
 
 
 class Plan(BaseModel):
@@ -45,13 +44,10 @@ class Plan(BaseModel):
 
 @dataclass(frozen=True)
 class Adapted:
+    moved: bool
     learned_from: int  # visits
     check: Audition
     out: Path | None
-
-    @property
-    def moved(self) -> bool:
-        return self.check.is_better
 
     @property
     def verdict(self) -> str:
@@ -110,17 +106,19 @@ def _adapt(
         training.export(folder, trained_on)
     log.info("Checking it.")
     model = load_model(folder)
-    old = _entrant(gallery.model, gallery.descriptors(ids).vectors, clips, held_out)
-    check = audition(old, _entrant(model, model.embed(clips), clips, held_out), known, held_out)
+    old = _entrant(gallery.model, gallery.descriptors(ids).vectors, clips)
+    check = audition(old, _entrant(model, model.embed(clips), clips), known, held_out)
+    # A gain within the noise is not worth a move, unless the new model is also free of the old one's terms.
+    better = check.after - check.before > (check.error if parent else 0)
     if out:
         gallery.record(
             "export", kind="model", to=str(out), runs=[t.marks for t in model.config.trained_on if t.is_gallery]
         )
         shutil.copytree(folder, out, dirs_exist_ok=True)
-    if check.is_better:
+    if better:
         gallery.reembed(model)
     shutil.rmtree(run.parent)
-    return Adapted(learned, check, out)
+    return Adapted(better, learned, check, out)
 
 
 def _parent(gallery: Gallery, name: str) -> tuple[Path, ModelConfig] | None:
@@ -163,6 +161,6 @@ def _require_enough(gallery: Gallery, ids: list[int]) -> None:
         )
 
 
-def _entrant(model: Embedder, visits: Vectors, clips: Sequence[Clip], held_out: Mask) -> Entrant:
-    stills = [model.embed([crop] for crop in evenly(clips[n], STILLS)) for n in np.flatnonzero(held_out)]
-    return Entrant(model.config.points, visits, stills)
+def _entrant(model: Embedder, visits: Vectors, clips: Sequence[Clip]) -> Entrant:
+    stills = model.embed([clip[(2 * n + 1) * len(clip) // (2 * STILLS)]] for clip in clips for n in range(STILLS))
+    return Entrant(model.config.points, visits, stills.reshape(len(clips), STILLS, -1))

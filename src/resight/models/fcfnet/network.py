@@ -58,9 +58,9 @@ class FCFNet(Network):
             self.heads.append(self.pwam_head)
         for head in self.heads:
             head.own_fusion = own_fusion(head.parts * head.channels) if own_fusion else None
-        self.size = self.pwam_head.size if settings.retrieve == "pwam" else sum(head.size for head in self.heads)
+        size = self.pwam_head.size if settings.retrieve == "pwam" else sum(head.size for head in self.heads)
         self.whitening: Tensor | None
-        self.register_buffer("whitening", torch.eye(self.size) if settings.whiten else None)
+        self.register_buffer("whitening", torch.eye(size) if settings.whiten else None)
         for part in self._frozen():
             part.requires_grad_(False)
 

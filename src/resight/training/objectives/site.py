@@ -8,7 +8,6 @@ import torch
 from torch import Tensor
 
 from resight.embedding.policy import evenly
-from resight.matching.calibration import calibrated
 from resight.matching.guessing import Known, guess_people
 from resight.models.fcfnet.network import FCFNet
 from resight.models.network import Model, OnPixels
@@ -19,7 +18,6 @@ from resight.training.losses import camera_contrastive_loss
 from resight.training.objectives.base import IdentityObjective
 from resight.training.recipe import Recipe
 from resight.training.sampler import Indices, random_frames
-from resight.vectors import unit
 
 FIRST_SHARE, LAST_SHARE = 0.3, 0.9  # of the mutual best matches that are believed, in the first round and the last
 LOOKED_AT = 4  # crops of each visit, when guessing
@@ -38,14 +36,16 @@ class SiteObjective(IdentityObjective):
 
     network: FCFNet
     guesses: Tensor
-    looks: Tensor
+    cosines: Tensor
+    doubtful: Tensor
     done: Tensor
 
     def __init__(self, network: FCFNet, recipe: Recipe, data: TrainingSet, known: Known) -> None:
         super().__init__(network, recipe, data)
         self.known, self.steps = known, 1
         self.register_buffer("guesses", torch.tensor(known.people))
-        self.register_buffer("looks", torch.zeros(len(data.rows), network.size))
+        self.register_buffer("cosines", torch.zeros(known.apart.shape))
+        self.register_buffer("doubtful", torch.zeros(known.apart.shape, dtype=torch.bool))
         self.register_buffer("done", torch.tensor(0))
 
     def epoch(self, rng: np.random.Generator) -> list[Indices]:
@@ -56,12 +56,12 @@ class SiteObjective(IdentityObjective):
         elsewhere = cameras != cameras[seed]
         linked = elsewhere & np.isin(people, people[~elsewhere])
         pair = cameras[[seed, rng.choice(np.flatnonzero(linked if linked.any() else elsewhere))]]
-        alike = (self.looks @ self.looks[seed]).cpu().numpy() * (rng.random() < self.recipe.look_alikes)
+        alike = self.cosines[seed].cpu().numpy() * (rng.random() < self.recipe.look_alikes)
         order = np.argsort(-alike - CHANCE * rng.random(len(alike)))
-        rows, visits = list[int](), list[int]()
+        rows, visits, doubtful = list[int](), list[int](), self.doubtful.cpu().numpy()
         for person in dict.fromkeys(people[order[np.isin(cameras[order], pair)]].tolist()):
             for own in (np.flatnonzero((people == person) & (cameras == camera)) for camera in pair):
-                if len(own) and len(rows) < BATCH:
+                if len(own) and len(rows) < BATCH and not doubtful[own][:, np.isin(people, people[visits])].any():
                     crops = np.concatenate([self.data.rows[visit] for visit in own])
                     rows += random_frames(crops, self.recipe.frames, rng).tolist()
                     visits += [own[0]] * self.recipe.frames
@@ -78,9 +78,9 @@ class SiteObjective(IdentityObjective):
         """How many steps a round may have, by timing one. The first pass only warms up."""
         rng = np.random.default_rng(0)
         batch = self.load(np.empty(0, np.intp), rng)
-        for crops in (4, BATCH):
+        for _ in range(2):
             began = time.perf_counter()
-            loss = self._loss(SiteBatch(*(column[:crops] for column in batch)))
+            loss = self._loss(batch)
             forward = time.perf_counter() - began
             loss.backward()
             loss.item()  # waits for a GPU
@@ -104,6 +104,7 @@ class SiteObjective(IdentityObjective):
             features = encode(torch.from_numpy(self.data.pixels[some.ravel()]).to(self.device))
             parts.append(self.network.describe(features.unflatten(0, (-1, LOOKED_AT // 2))).float().cpu().numpy())
         self.network.train()
-        halves = unit(np.concatenate(parts)).reshape(len(rows), 2, -1)
-        self.guesses.copy_(torch.from_numpy(guess_people(halves, self.known, share)))
-        self.looks.copy_(torch.from_numpy(calibrated(unit(halves.sum(1)), self.known.cameras.tolist(), 1)))
+        halves = np.concatenate(parts).reshape(len(rows), 2, -1)
+        guess = guess_people(halves, self.known, share)
+        for buffer, values in zip((self.guesses, self.cosines, self.doubtful), guess, strict=True):
+            buffer.copy_(torch.from_numpy(values))
