@@ -14,23 +14,29 @@ from resight.embedding.config import find_model, read_config
 from resight.embedding.policy import evenly
 from resight.embedding.weights import load_weights
 from resight.frames.images import Pixels, load_stack
+from resight.runtime import choose_device
 from resight.studies.embedded import Embedded
 from resight.studies.explain import inspect
 from resight.vectors import unit
 
-FAULTY = ["damage=0.2", "shift=2"]
-LATE = [*FAULTY, "late_shift=true", "localiser_rate=1", "pwam=off", "prune=0"]
-RUNS = {
-    "planted": FAULTY,
-    "freed": [*FAULTY, "localiser_rate=1", "fusion=normalised-attention", "frame_loss=false", "prune=0"],
-    "softmax": [*FAULTY, "fusion=softmax-attention", "frame_loss=false"],
-    "late-shift": [*LATE, "gam_start=0.9"],
+BASELINE = ["gam=off", "pwam=off", "prune=0"]
+FREED = ["pwam=off", "prune=0", "localiser_rate=1"]
+LATE = [*FREED, "shift=2", "late_shift=true"]
+RUNS = {  # changes to the recipe `fcfnet`
+    "sigmoid": [*BASELINE, "fusion=attention"],
+    "normalised": [*BASELINE, "fusion=normalised-attention"],
+    "softmax": [*BASELINE, "fusion=softmax-attention"],
+    "slow-window": ["pwam=off", "prune=0", "localiser_rate=0.01"],
+    "full-rate": FREED,
+    "shifts": [*FREED, "shift=2"],
+    "late-shifts": LATE,
+    "start-0.9": [*LATE, "gam_start=0.9"],
     "known-window": [*LATE, "window_loss=10"],
 }
 
 
 def modules(folder: Path, ward: Path) -> Iterator[str]:
-    model, rng = load_weights(folder, read_config(folder)), np.random.default_rng(0)
+    model, rng = load_weights(folder, read_config(folder)).to(choose_device()), np.random.default_rng(0)
     spec, queries = model.network.settings.input, load_dataset(ward).protocol()[1].queries
     frames = load_stack([path for t in queries for path in evenly(t.images, 2)], spec.height, spec.width)
 

@@ -82,7 +82,11 @@ def test_each_cell_learns_its_own_person_and_a_doubtful_one_is_not_punished():
     people, doubtful = torch.tensor([[0.0, 0, 20, 60], [10, 0, 30, 60]]), torch.tensor([[100.0, 0, 120, 60]])
     boxes = torch.cat([people + 1, doubtful, doubtful.repeat(5, 1) + 100])
     centres = torch.tensor([[12.0, 30], [18, 30], [110, 30], *[[210, 130]] * 5])
-    quality, targets, counted = assign(Cells(boxes, torch.zeros(8), centres), people, doubtful)
+    # In a batch, this scene's boxes are filled up with an empty one, beside a scene that has nobody.
+    batch = [torch.stack([torch.cat([b, torch.zeros(1, 4)]), torch.zeros(len(b) + 1, 4)]) for b in (people, doubtful)]
+    found = assign(Cells(boxes.expand(2, -1, -1), torch.zeros(2, 8), centres), *batch)
+    (quality, nothing), (targets, _), (counted, everywhere) = found
+    assert not nothing.any() and everywhere.all()
     np.testing.assert_allclose(quality, [*iou(people.numpy(), boxes[:2].numpy()).diagonal(), *[0] * 6], atol=1e-5)
     assert torch.equal(targets[:2], people) and counted.tolist() == [True, True, False, *[True] * 5]
 

@@ -49,14 +49,14 @@ def inspect(network: FCFNet, scorer: Network, clip: Clip) -> Inspection:
     weights, windows, attention = [], [], []
     for start in range(0, len(clip), 32):
         pixels = load_stack(clip[start : start + 32], network.settings.height, network.settings.width)
-        frames = torch.from_numpy(pixels).permute(0, 3, 1, 2) / 255
+        frames = torch.from_numpy(pixels).to(network.mean.device).permute(0, 3, 1, 2) / 255
         if scorer.settings.scores_frames:
-            weights.append(scorer.frame_weights(frames).numpy())
+            weights.append(scorer.frame_weights(frames).cpu().numpy())
         aligned = network.align(frames)
         if aligned.windows is not None:
-            windows.append(aligned.windows.numpy())
+            windows.append(aligned.windows.cpu().numpy())
         if network.pwam and network.pwam.agm:
-            attention.append(network.pwam.agm(aligned.for_pwam)[:, 0].numpy())
+            attention.append(network.pwam.agm(aligned.for_pwam)[:, 0].cpu().numpy())
     quality = quality_scores(np.concatenate(weights)) if weights else None
     window, attended = (np.concatenate(found) if found else None for found in (windows, attention))
     return Inspection(quality, window, attended, attention_in_window=not network.beside)

@@ -73,10 +73,12 @@ def train_recipe(
         _check_exportable(recipe)
     data = cached(dataset, recipe.model.input)
     inherited = read_config(parent) if parent else None
+    teacher = read_config(find_model(recipe.teacher)) if recipe.teacher else None
     with ExitStack() as held:
         if accelerator.is_main_process:
             settings = {"split": dataset.split, "dataset content": data.fingerprint, "from": inherited and inherited.id}
             settings |= {"processes": accelerator.num_processes} | recipe.model_dump()
+            settings["teacher"] = teacher and teacher.id
             defaults = Recipe.model_construct(model=type(recipe.model)()).model_dump()
             held.enter_context(claimed(out, settings, defaults))
         accelerator.wait_for_everyone()
@@ -88,7 +90,8 @@ def train_recipe(
         if accelerator.is_main_process:
             log.info("Exporting the model.")
             plot_losses(stages.losses, out / "loss.png")
-            trained_on = [*(inherited.trained_on if inherited else []), history_of(dataset)]
+            earlier = [run for source in (inherited, teacher) if source for run in source.trained_on]
+            trained_on = list(dict.fromkeys([*earlier, history_of(dataset)]))
             write_text(out / CARD, model_card(out.resolve().name, recipe, trained_on))
             export_model(model, data, recipe, trained_on, out, inherited, graphs=not shared)
             shutil.rmtree(out / "checkpoints", ignore_errors=True)

@@ -15,7 +15,9 @@ from resight.footage.detector import load_detector
 from resight.footage.networks.common import STRIDE, NetworkDetector
 from resight.frames.images import Pixels, resize
 from resight.models.pyramid_detector import PyramidDetector
+from resight.runtime import core_count
 from resight.training import detection
+from resight.training.detection.batches import batch_maker
 from resight.training.detection.folder import write_detector
 from resight.training.detection.labels import Teacher, cut_outs, labelled
 from resight.training.detection.objective import DetectionObjective
@@ -42,12 +44,10 @@ def train_detector(pictures: StrPath, out: StrPath, *, recipe: StrPath | None = 
             make_scene = scene_maker(root, settings, folder / "labels")
         torch.manual_seed(settings.seed)
         network = PyramidDetector(settings.backbone, settings.pretrained)
-        fit(
-            DetectionObjective(network, settings, make_scene),
-            folder / "checkpoint.safetensors",
-            "Training",
-            accelerator,
-        )
+        helpers = 0 if accelerator.device.type == "cpu" else core_count() // accelerator.num_processes
+        with batch_maker(make_scene, helpers) as make_batch:
+            objective = DetectionObjective(network, settings, make_batch)
+            fit(objective, folder / "checkpoint.safetensors", "Training", accelerator, objective.load)
         if accelerator.is_main_process:
             write_detector(folder, network, settings, make_scene)
     return folder

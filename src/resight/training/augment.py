@@ -100,6 +100,14 @@ def swap_background(clips: Tensor) -> Tensor:
     return torch.lerp(clips, scenery, ((x - half_width) * 5 + 0.5).clamp(0, 1))
 
 
+def remix(clips: Tensor, chance: float) -> Tensor:
+    """New outfits, where no label has to stay true: another clip's legs, and colours in another order."""
+    legs = torch.linspace(0, 1, clips.shape[-2], device=clips.device)[:, None] > _uniform(clips, 0.45, 0.6, False)
+    clips = _sometimes(chance, clips, torch.where(legs, clips.roll(2, 0), clips), per_frame=False)
+    order = _uniform(clips, 0, 1, per_frame=False, channels=3).argsort(2)
+    return _sometimes(chance, clips, clips.take_along_dim(order, 2), per_frame=False)
+
+
 def crop_and_mirror(sequence: Tensor, margin: int, mirror: float) -> Tensor:
     """STFMM's augmentation, one draw for a (T, 5, H, W) sequence. Mirroring keeps the flow's sign."""
     top, left = torch.randint(1, margin + 1, (2,)).tolist()

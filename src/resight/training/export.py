@@ -45,7 +45,7 @@ def export_model(
     graphs: bool = True,
 ) -> ModelConfig:
     rows = np.concatenate(data.rows)
-    threshold, points = _refitted(model.cpu().eval(), data, recipe, parent)
+    threshold, points = _refitted(model.eval(), data, recipe, parent)
     return write_folder(
         out,
         model,
@@ -86,7 +86,8 @@ def _refitted(
 @torch.no_grad()
 def _described(model: Model, data: TrainingSet, tracklets: Indices, frames: int) -> Vectors:
     encode, spec, vectors = OnPixels(model, "frames"), model.network.settings.input, []
+    device = next(model.network.parameters()).device
     for i in tracklets:
         clip = spec.crop(data.pixels[np.resize(evenly(list(data.rows[i]), frames), frames)], spec.centre)
-        vectors.append(model.network.describe(encode(torch.from_numpy(clip))[None])[0].numpy())
+        vectors.append(model.network.describe(encode(torch.from_numpy(clip).to(device))[None])[0].cpu().numpy())
     return unit(np.array(vectors))

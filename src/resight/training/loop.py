@@ -22,6 +22,7 @@ from resight.training.sampler import Indices
 from resight.training.schedule import build_optimiser, learning_rate
 
 Loader = Callable[[Indices, np.random.Generator], Any]
+UNREAD = 20  # steps: to read a loss is to wait for the GPU, which then waits for the next step
 
 
 class Objective(Protocol):
@@ -86,7 +87,7 @@ def fit(
         return int(rng.integers(2**62)), load(steps[step].batch, rng), rng
 
     model, stepper = accelerator.prepare(objective, optimiser)
-    saved = time.monotonic()
+    saved, unread = time.monotonic(), list[Tensor]()
     ahead: Future[tuple[int, Any, np.random.Generator]] | None = None
     with (
         deterministic(accelerator.device),
@@ -101,21 +102,26 @@ def fit(
             loss, last = model(batch, rng), step + 1 == len(steps)
             ahead = None if last else loader.submit(prepared, step + 1)
             accelerator.backward(loss)
-            losses.append(accelerator.reduce(loss.detach(), "mean").item())
-            if not math.isfinite(losses[-1]):
-                raise _diverged(title, step)
+            unread.append(accelerator.reduce(loss.detach(), "mean"))
             if recipe.clamp:
                 accelerator.clip_grad_value_(objective.parameters(), recipe.clamp)
             stepper.step()
             stepper.zero_grad()
             if average:
                 average.update_parameters(objective.network)
+            advance(1)
+            if not (last or accelerator.device.type == "cpu" or len(unread) == UNREAD):
+                continue
+            for value in torch.stack(unread).tolist():
+                if not math.isfinite(value):
+                    raise _diverged(title, len(losses))
+                losses.append(value)
+            unread.clear()
             if accelerator.is_main_process and (last or time.monotonic() - saved > seconds_between(checkpoint)):
                 if not all(value.isfinite().all() for value in state.state_dict().values()):
                     raise _diverged(title, step)
                 save_checkpoint(checkpoint, state, None if last else optimiser, losses)
                 saved = time.monotonic()
-            advance(1)
     accelerator.wait_for_everyone()  # the next stage or variant may read this checkpoint
     accelerator.unwrap_model(model, keep_fp32_wrapper=False)
     accelerator.free_memory()

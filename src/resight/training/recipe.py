@@ -17,7 +17,7 @@ from resight.models.settings import Architecture, FCFNetSettings, Settings
 
 BUILT_IN = Path(__file__).parent / "recipes"
 ONLY_FOR = {
-    "fcfnet": ("identity", "metric", "second_stage", "late_shift", "window_loss", "prune_by"),
+    "fcfnet": ("identity", "metric", "second_stage", "late_shift", "window_loss", "prune_by", "teacher"),
     "stfmm": ("squared",),
 }
 
@@ -82,6 +82,10 @@ class Recipe(Optimisation):
     frame_loss: bool = False  # also score each frame as a clip of its own
     window_loss: float = Field(0, ge=0)  # the weight of GAM's error against the window that undoes `shift`
 
+    teacher: str | None = None  # a model whose descriptors are learned, in place of the labels
+    unlabelled: str | None = None  # a folder of more person crops, which make half of each batch
+    remix: float = Field(0, ge=0, le=1)  # the chance of another's legs, and that of colours in another order
+
     compact: bool = False  # ship half-precision weights, and the int8 graph alone
     threshold: float | None = Field(None, gt=0, le=1)  # for a match; None works it out from the training people
 
@@ -98,6 +102,10 @@ class Recipe(Optimisation):
             raise ValueError("STFMM needs ordered frames: set policy = 'consecutive:128'")
         if self.look_alikes and self.identity != "centres":
             raise ValueError("look-alikes are found by their centres: set identity = 'centres'")
+        if (self.unlabelled or self.remix) and not self.teacher:
+            raise ValueError("unlabelled and remix need a teacher")
+        if self.teacher and self.model.family == "fcfnet" and self.model.whiten:
+            raise ValueError("a teacher's descriptors are learned as they are: set whiten = 0")
         if (self.window_loss or self.late_shift) and not self.augment.shift:
             raise ValueError("window_loss and late_shift need shifted frames: set shift above 0")
         return self

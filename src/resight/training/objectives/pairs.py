@@ -32,11 +32,16 @@ class PairObjective(IdentityObjective):
         return Batch(runs, self.data.labels[pair])
 
     def forward(self, batch: Batch, rng: np.random.Generator) -> Tensor:
-        sides = [torch.from_numpy(run).to(self.device).permute(0, 3, 1, 2).float() for run in batch.clips]
+        sides = [
+            torch.from_numpy(run).to(self.device, non_blocking=True).permute(0, 3, 1, 2).float() for run in batch.clips
+        ]
         margin, mirror = self.network.settings.input.margin, self.recipe.augment.mirror
         features = self.network.encode(torch.cat([crop_and_mirror(side, margin, mirror) for side in sides]))
-        labels = torch.from_numpy(batch.labels).to(self.device)
+        labels = torch.from_numpy(batch.labels).to(self.device, non_blocking=True)
         with full_precision(features):
-            vectors = torch.cat([self.network.describe(f[None]) for f in features.split([len(s) for s in sides])])
+            if len(sides[0]) == len(sides[1]):  # together, they take half as many of the recurrence's small steps
+                vectors = self.network.describe(features.unflatten(0, (2, -1)))
+            else:
+                vectors = torch.cat([self.network.describe(f[None]) for f in features.split([len(s) for s in sides])])
             identity = F.cross_entropy(self.classifier(vectors), labels, reduction="sum")
             return siamese_loss(vectors, labels, self.recipe.margin, self.recipe.squared) + identity
