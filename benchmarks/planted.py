@@ -77,6 +77,6 @@ def fusion(ward: Path) -> Iterator[str]:
 def run(options: Namespace) -> Iterator[str]:
     ward = options.data / "ward"
     for name, changes in RUNS.items():
-        yield from modules(resight.train(ward, options.work / name, recipe="fcfnet-small", changes=changes), ward)
+        yield from modules(resight.train(ward, options.work / name, protocol="flawed", changes=changes), ward)
     yield from modules(find_model(None), ward)
     yield from fusion(ward)

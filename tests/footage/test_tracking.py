@@ -17,7 +17,7 @@ from resight.footage.tracks import continuations, joined
 from resight.footage.video import Video
 from resight.frames.images import resize
 from resight.operating import analysis
-from resight.operating.read_ahead import ReadAhead
+from resight.read_ahead import ReadAhead
 
 
 def analysed(path, model, detector=None, resume=None):

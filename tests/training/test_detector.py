@@ -8,6 +8,7 @@ from scipy.io import savemat
 import resight
 from resight.footage.boxes import Detections, iou
 from resight.models.pyramid_detector import Cells
+from resight.training.detection.batches import batch_maker
 from resight.training.detection.labels import labelled
 from resight.training.detection.objective import assign
 from resight.training.detection.recipe import PictureSet
@@ -76,6 +77,15 @@ def test_a_scenes_boxes_follow_its_pixels(pictures):
             bright[max(top - 3, 0) : bottom + 3, max(left - 3, 0) : right + 3] = False
         assert bright.mean() < 0.01
     assert checked > 20
+
+
+def test_helpers_draw_the_same_batch(pictures):
+    make, batches = SceneMaker([labelled(pictures, PictureSet(**OWN), None, pictures)], [1], []), []
+    for helpers in (0, 1):
+        with batch_maker(make, helpers) as make_batch:
+            batches.append(make_batch(96, 64, np.random.default_rng(0).spawn(6)))
+    assert batches[0].pixels.shape == (6, 64, 96, 3) and batches[0].people.any()
+    assert all(np.array_equal(alone, helped) for alone, helped in zip(*batches, strict=True))
 
 
 def test_each_cell_learns_its_own_person_and_a_doubtful_one_is_not_punished():

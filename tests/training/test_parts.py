@@ -93,6 +93,7 @@ def test_a_recipe_as_windows_saves_it(tmp_path):
         ("backbone=facebook/dinov2-small", "multiples of 14"),
         ("look_alikes=0.5", "centres"),
         ("window_loss=1", "shift"),
+        ("remix=0.3", "need a teacher"),
     ],
 )
 def test_a_wrong_setting_is_named(change, message):

@@ -23,9 +23,10 @@ SIZE = STRIPES * len(PALETTE)
 def colours_of(crops: Sequence[Pixels]) -> Vectors:
     """(N, D) of unit length: for each stripe of the body, the roots of a soft histogram."""
     samples = [crop[(ROWS * crop.shape[0]).astype(int)][:, (COLUMNS * crop.shape[1]).astype(int)] for crop in crops]
-    points = np.array(samples, np.float32).reshape(-1, 3) @ OPPONENT
+    # One small product for each crop: a large one wakes BLAS's threads, which then spin on the decoder's core.
+    points = np.array(samples, np.float32).reshape(len(crops), len(ROWS) * len(COLUMNS), 3) @ OPPONENT
     nearness = SHARPNESS * (2 * points @ PALETTE.T - (PALETTE**2).sum(1))
-    shares = np.exp(np.maximum(nearness - nearness.max(1, keepdims=True), -20))
-    shares /= shares.sum(1, keepdims=True)
+    shares = np.exp(np.maximum(nearness - nearness.max(2, keepdims=True), -20))
+    shares /= shares.sum(2, keepdims=True)
     histograms = shares.reshape(len(crops), STRIPES, len(ROWS) * len(COLUMNS) // STRIPES, len(PALETTE)).sum(2)
     return unit(np.sqrt(histograms).reshape(len(crops), SIZE))

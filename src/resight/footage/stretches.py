@@ -1,8 +1,10 @@
 """A video as a stream of short stretches, each with its tracks. Memory never depends on the video's length."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import chain, pairwise
+from math import prod
 from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
@@ -12,8 +14,10 @@ from resight.footage.clock import Clock
 from resight.footage.picture import Picture
 from resight.footage.tracks import Track
 from resight.footage.video import Video
+from resight.read_ahead import ReadAhead
 
 STRETCH = 30  # seconds
+PIXELS_AHEAD = 24_000_000  # half a second of 1080p
 
 Resume = dict[str, Any]  # plain JSON, with no pixels
 
@@ -31,6 +35,12 @@ class Stretch(NamedTuple):
         return float(self.resume["seconds"])
 
 
+class Step(NamedTuple):
+    picture: Picture
+    following: Picture | None
+    damaged: bool  # the video, as far as it was read by then
+
+
 class Finder(Protocol):
     """Finds the people of one stretch after another."""
 
@@ -44,12 +54,11 @@ class Finder(Protocol):
     def notes(self, frames: int) -> list[str]: ...
 
 
-def stretches(video: Video, finder: Finder, resume: Resume) -> Iterator[Stretch]:
+def stretches(video: Video, finder: Finder, resume: Resume) -> Generator[Stretch, None, None]:
     """Going on from a stretch's `resume` gives exactly what an unbroken run would."""
     since, began, sizes = resume.get("since", 0.0), None, list(resume.get("sizes", []))
     video.damaged, tracks = resume.get("damaged", False), []
-    for picture, following in pairwise(chain(_pictures(video, resume, finder.every), [None])):
-        assert picture
+    for picture, following, damaged_so_far in _ahead(_pictures(video, resume, finder.every), video):
         began = picture.time if began is None else began
         since = picture.time if picture.after_gap else since
         if not sizes or tuple(sizes[-1]["size"]) != picture.size:
@@ -60,7 +69,7 @@ def stretches(video: Video, finder: Finder, resume: Resume) -> Iterator[Stretch]
             tracks, began = finder.finish(), None
             place = {"frame": picture.number + 1, "seconds": picture.time, "since": since, "sizes": sizes}
             # A recording that is still being written looks damaged at its end, and is whole once it has grown.
-            damaged = video.damaged if following else resume.get("damaged", False)
+            damaged = damaged_so_far if following else resume.get("damaged", False)
             resume = place | {"clock": picture.clock._asdict(), "pts": picture.pts, "damaged": damaged} | finder.state()
             if following:
                 yield Stretch(tracks, since, resume)
@@ -77,6 +86,16 @@ def in_own_pixels(path: Trajectory, size: Size | None, resume: Resume) -> Trajec
     current = np.searchsorted([change["frame"] for change in sizes], path.frames, "right") - 1
     scales = np.array([change["size"] for change in sizes])[current] / size
     return replace(path, boxes=path.boxes * np.tile(scales, 2))
+
+
+def _ahead(pictures: Iterator[Picture], video: Video) -> Iterator[Step]:
+    """With a core to spare, they are decoded while earlier ones are looked at."""
+    steps = (Step(this, following, video.damaged) for this, following in pairwise(chain(pictures, [None])) if this)
+    if video.threads == 1:
+        yield from steps
+        return
+    with closing(ReadAhead(steps, lambda step: prod(step.picture.size), PIXELS_AHEAD)) as ahead:
+        yield from ahead
 
 
 def _pictures(video: Video, resume: Resume, every: float | None) -> Iterator[Picture]:

@@ -16,6 +16,7 @@ from resight.files import StrPath
 from resight.footage.clock import GAP, INSTANT, LOOKAHEAD, Clock
 from resight.footage.decoding import BARE_STREAMS, BROADCAST, UNSTATED_RATE, Decoded, Decoder
 from resight.footage.picture import Picture
+from resight.runtime import core_count
 
 T = TypeVar("T")
 WRAP = 2**33 / 90_000  # seconds: MPEG's stamps have 33 bits
@@ -26,9 +27,9 @@ class Video:
     """A recording, known by its content. `rate` is used only if the file states none."""
 
     def __init__(self, path: StrPath, rate: float | None = None, threads: int | None = None) -> None:
-        self.path, self.damaged, self._threads = Path(path).resolve(), False, threads
+        self.path, self.damaged, self.threads = Path(path).resolve(), False, threads or core_count()
         self._held = ExitStack()
-        self._header = self._held.enter_context(closing(Decoder(self.path, threads)))
+        self._header = self._held.enter_context(closing(Decoder(self.path, self.threads)))
         self._unread: Decoder | None = self._header
         stream, self._bare = self._header.stream, self._header.format in BARE_STREAMS
         stated = stream.cctx.framerate if self._bare else stream.guessed_rate
@@ -112,7 +113,7 @@ class Video:
     def _pass(self) -> Decoder:
         """A decoder at the file's start."""
         decoder, self._unread = self._unread, None
-        return decoder or self._held.enter_context(closing(Decoder(self.path, self._threads)))
+        return decoder or self._held.enter_context(closing(Decoder(self.path, self.threads)))
 
     def _timed(self, decoder: Decoder, frames: Iterator[Decoded], clock: Clock) -> Iterator[Picture]:
         if self._bare and not self.rate:

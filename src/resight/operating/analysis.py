@@ -18,8 +18,8 @@ from resight.footage.given import Given
 from resight.footage.mot import read_mot
 from resight.footage.stretches import Finder, Resume, Stretch, stretches
 from resight.footage.video import Video
-from resight.operating.read_ahead import ReadAhead
 from resight.progress import log
+from resight.read_ahead import ReadAhead
 from resight.runtime import core_count
 
 MOST_AT_ONCE = 4  # videos: more would only wait for the interpreter's lock
@@ -45,8 +45,8 @@ def analyse(job: Job, model: Embedder, threads: int | None = None) -> Generator[
     else:
         finder = Detected(load_detector(job.detector, threads, model.device), model, job.resume)
     try:
-        with Video(job.path, job.fps, threads) as video:
-            for stretch in stretches(video, finder, job.resume):
+        with Video(job.path, job.fps, threads) as video, closing(stretches(video, finder, job.resume)) as found:
+            for stretch in found:
                 yield _for_motion(stretch, job, model, threads) if model.config.reads_motion else stretch
     except ResightError as error:
         yield str(error)
