@@ -1,7 +1,6 @@
 """Short runs of the recipe `dinov2` on Market-1501, each with one change, scored on the tuning halves."""
 
-from argparse import Namespace
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import resight

@@ -4,15 +4,12 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from threading import Condition, Thread
-from typing import Generic, TypeVar
-
-T = TypeVar("T")
 
 
-class ReadAhead(Generic[T]):
+class ReadAhead[T]:
     """Gives the same items and the same error as `items`. The thread rests while those unread weigh over `room`."""
 
-    def __init__(self, items: Generator[T, None, None], weigh: Callable[[T], int], room: int) -> None:
+    def __init__(self, items: Generator[T], weigh: Callable[[T], int], room: int) -> None:
         self._items, self._weigh, self._room = items, weigh, room
         self._unread: deque[T] = deque()
         self._error: BaseException | None = None

@@ -21,7 +21,7 @@ Graph = Callable[[Array], Array]
 
 
 def core_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def choose_device(device: str = "auto") -> str:

@@ -31,7 +31,7 @@ def _machine_zone(setting: str | None) -> tzinfo:
     try:
         with warnings.catch_warnings(action="ignore"):  # a machine with no zone set is in UTC
             return tzlocal.reload_localzone()
-    except (LookupError, ValueError):  # TZ holds a POSIX rule, which only the C library follows
+    except LookupError, ValueError:  # TZ holds a POSIX rule, which only the C library follows
         return tz.tzlocal()
 
 
@@ -110,7 +110,7 @@ def _parse(text: str, now: datetime, zone: tzinfo) -> datetime:
                 parser.parse(spelled, default=default, dayfirst=day_first, yearfirst=year_first, tzinfos=names)
                 for default, day_first in ((datetime(2000, 1, 1), False), (datetime(2004, 3, 3), not year_first))
             }
-    except (ValueError, OverflowError, Warning):
+    except ValueError, OverflowError, Warning:
         raise ResightError(f"'{text}' is not a time, or names a zone without its offset. {EXAMPLES}") from None
     if len(found) > 1:
         raise ResightError(f"'{text}' leaves the date open, or could be day or month first. {EXAMPLES}")

@@ -35,7 +35,7 @@ class Tracklet:
     case: str | None = None  # and that case's name
 
     @classmethod
-    def of_images(cls, images: list[str], camera: str, person: str | None = None, **known: Any) -> "Tracklet":
+    def of_images(cls, images: list[str], camera: str, person: str | None = None, **known: Any) -> Tracklet:
         return cls(camera, len(images), tuple(images), person, **known)
 
     @property

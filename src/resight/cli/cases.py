@@ -72,18 +72,18 @@ def cases(gallery: GalleryPath, json: Json = False) -> None:
         print_table([("id", "name", "", "confirmed", "rejected", "notes"), *rows])
 
 
-def named_case(gallery: "Gallery", name: str, create: bool = False) -> "Case":
+def named_case(gallery: Gallery, name: str, create: bool = False) -> Case:
     """'#7' is how a case without a name is typed, unless another case has that very name."""
     if name[:1] == "#" and name[1:].isdecimal() and all(one.name != name for one in gallery.cases.all()):
         return gallery.cases.get(int(name[1:19]))
     return gallery.cases.open(name) if create else gallery.cases.get(name)
 
 
-def _standing(own: "Case") -> str:
+def _standing(own: Case) -> str:
     return "closed" if own.closed_at else "open, holds its sightings" if own.holds else "open"
 
 
-def _show(gallery: "Gallery", own: "Case", json: bool) -> None:
+def _show(gallery: Gallery, own: Case, json: bool) -> None:
     from resight.times import shown
 
     decisions = gallery.cases.decisions(own)

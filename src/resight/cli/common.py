@@ -34,7 +34,7 @@ Fps = Annotated[float | None, Option(metavar="N", help="The frame rate of bare s
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained page.")]
 
 
-def existing(path: Path) -> "Gallery":
+def existing(path: Path) -> Gallery:
     from resight.gallery.gallery import Gallery
 
     return Gallery(path, create=False)
@@ -60,12 +60,12 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
 TRACKLET_COLUMNS = ("id", "visit", "camera", "when", "frames", "key", "case", "source")
 
 
-def tracklet_cells(t: "Tracklet") -> list[object]:
+def tracklet_cells(t: Tracklet) -> list[object]:
     when, case = f"{t.when} (fixture)" if t.fixture else t.when, t.case or (f"#{t.case_id}" if t.case_id else "-")
     return [t.id, t.visit, t.camera, when, t.frames, t.key or "-", case, t.source or "-"]
 
 
-def print_tracklets(title: str, tracklets: Sequence["Tracklet"]) -> None:
+def print_tracklets(title: str, tracklets: Sequence[Tracklet]) -> None:
     if tracklets:
         print(title)
         print_table([TRACKLET_COLUMNS, *map(tracklet_cells, tracklets)])

@@ -87,7 +87,7 @@ def index(
     raise typer.Exit(exit_status(done))
 
 
-def exit_status(done: "Indexed") -> int:
+def exit_status(done: Indexed) -> int:
     """1 if some files were indexed as asked and others not; 2 if none was."""
     if not (done.problems or done.differing):
         return 0

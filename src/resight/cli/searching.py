@@ -166,7 +166,7 @@ def _showing_people() -> Iterator[None]:
 
 
 def _show(
-    gallery: "Gallery", query: "Query", where: "Filter", top: int | None, json: bool, csv: bool, report: Path | None
+    gallery: Gallery, query: Query, where: Filter, top: int | None, json: bool, csv: bool, report: Path | None
 ) -> None:
     from resight.operating.search import Answer
     from resight.reports.sightings import as_csv
@@ -190,7 +190,7 @@ def _show(
         print(line, file=sys.stderr if json or csv else sys.stdout)
 
 
-def _print_hits(answer: "Answer") -> None:
+def _print_hits(answer: Answer) -> None:
     print(answer.verdict)
     rows = [[hit.chance, hit.grade, *tracklet_cells(hit.tracklet)] for hit in answer.hits]
     print_table([["chance", "grade", *TRACKLET_COLUMNS], *rows] if rows else [])

@@ -28,7 +28,7 @@ def status(gallery: GalleryPath, json: Json = False) -> None:
     print_table([[line] for line in ["", *_remarks(found)]])
 
 
-def _cells(camera: "CameraStatus") -> list[object]:
+def _cells(camera: CameraStatus) -> list[object]:
     from rich.filesize import decimal
 
     from resight.times import shown
@@ -41,7 +41,7 @@ def _cells(camera: "CameraStatus") -> list[object]:
     return [camera.name, camera.zone, newest, age, *counts, decimal(camera.disk_bytes)]
 
 
-def _remarks(found: "Status") -> list[str]:
+def _remarks(found: Status) -> list[str]:
     from rich.filesize import decimal
 
     from resight.times import shown

@@ -54,7 +54,7 @@ def watch(
         stop.set()
         raise KeyboardInterrupt  # which also ends a wait for another process; the gallery is whole at any moment
 
-    def show(done: "Indexed") -> None:
+    def show(done: Indexed) -> None:
         if json:
             print_json(done.to_json())
         elif done.added:

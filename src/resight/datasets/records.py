@@ -55,12 +55,12 @@ class Dataset:
     batch: tuple[int, int] = (12, 2)  # FCFNet's people x clips
     prune: int = 20  # FCFNet's share of frames to drop, in percent
     paper_protocol: str | None = None  # where the papers did not use the default
-    part_of: "Dataset | None" = None  # the split that a validation set was cut from
+    part_of: Dataset | None = None  # the split that a validation set was cut from
 
     def protocol(self) -> tuple[str, Protocol]:
         return next(iter(self.protocols.items()))
 
-    def under(self, protocol: str | None) -> "Dataset":
+    def under(self, protocol: str | None) -> Dataset:
         """The dataset with that protocol as its default."""
         name = protocol or self.protocol()[0]
         if name not in self.protocols:
@@ -68,7 +68,7 @@ class Dataset:
         train, origin = self.protocols[name].own_split or (self.train, self.split_origin)
         return replace(self, train=train, split_origin=origin, protocols={name: self.protocols[name]} | self.protocols)
 
-    def for_validation(self) -> "Dataset":
+    def for_validation(self) -> Dataset:
         """The training people alone, with every fifth held out to be scored."""
         held, train = partition(self.train, people_of(self.train)[::5])
         return replace(self, train=train, protocols=open_protocols(held), part_of=self)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, islice
+from itertools import batched, chain, islice
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,6 @@ from resight.runtime import Array, Graph, choose_device, core_count
 from resight.vectors import Vectors, unit
 
 __all__ = ["Description", "Embedder", "Precision", "load_model"]
-
-T = TypeVar("T")
 
 
 class Description(NamedTuple):
@@ -78,18 +76,15 @@ class Embedder:
     def _run(self, graph: Graph, clips: Sequence[Clip], views: list[View]) -> Iterator[Array]:
         """The graph's outputs for each view of each clip. Batches run across clips, and one is in memory at a time."""
         frames = (frame for clip in clips for sequence in self._input.sequences(clip, views) for frame in sequence)
-        batches: Iterator[list[Array]] = iter(lambda: list(islice(frames, self._batch)), [])
-        outputs = chain.from_iterable(graph(np.stack(batch)) for batch in batches)
+        outputs = chain.from_iterable(graph(np.stack(batch)) for batch in batched(frames, self._batch, strict=False))
         return (np.stack(list(islice(outputs, len(clip)))) for clip in clips for _ in views)
 
-    def _in_groups(self, work: Callable[[Sequence[Clip]], list[T]], clips: Sequence[Clip]) -> Iterator[T]:
+    def _in_groups[T](self, work: Callable[[Sequence[Clip]], list[T]], clips: Sequence[Clip]) -> Iterator[T]:
         """Results in order, with only a few groups under way at once."""
         size = max(1, min(self._batch, len(clips) // (2 * self.threads)))
-        groups = [clips[start : start + size] for start in range(0, len(clips), size)]
         with ThreadPoolExecutor(self.threads) as pool:
-            for start in range(0, len(groups), 16 * self.threads):
-                for results in pool.map(work, groups[start : start + 16 * self.threads]):
-                    yield from results
+            for results in pool.map(work, batched(clips, size, strict=False), buffersize=16 * self.threads):
+                yield from results
 
 
 def load_model(

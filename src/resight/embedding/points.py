@@ -18,7 +18,7 @@ class Grade(StrEnum):
     UNLIKELY = "unlikely"
 
     @classmethod
-    def of(cls, probability: float) -> "Grade":
+    def of(cls, probability: float) -> Grade:
         return cls.MATCH if probability >= MATCH else cls.POSSIBLE if probability >= POSSIBLE else cls.UNLIKELY
 
 

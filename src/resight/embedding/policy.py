@@ -1,15 +1,13 @@
 """The measures by which frames are chosen."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
 from resight.frames.images import Pixels
-
-T = TypeVar("T")
 
 
 def quality_scores(weights: NDArray[Any]) -> NDArray[np.float64]:
@@ -47,7 +45,7 @@ def crop_merit(crop: Pixels) -> float:
     return float(min(height / 128, 1) * min(height / width / 1.8, 1) * (sharpness + 0.1) / (sharpness + 4))
 
 
-def evenly(items: Sequence[T], count: int) -> list[T]:
+def evenly[T](items: Sequence[T], count: int) -> list[T]:
     """At most `count` items, evenly spaced."""
     count = min(count, len(items))
     return [items[(2 * i + 1) * len(items) // (2 * count)] for i in range(count)]

@@ -23,7 +23,8 @@ def paired_difference(values: ArrayLike, control: ArrayLike, people: Sequence[st
 
     One person's queries succeed and fail together, so the bootstrap draws whole people, the same for both models.
     """
-    differences, person = np.subtract(values, control, dtype=float), np.unique(people, return_inverse=True)[1]
+    differences = np.asarray(values, float) - np.asarray(control, float)
+    person = np.unique(people, return_inverse=True)[1]
     sums, counts = np.bincount(person, differences), np.bincount(person)
     drawn = np.random.default_rng(0).integers(len(sums), size=(DRAWS, len(sums)))
     low, high = np.quantile(sums[drawn].sum(1) / counts[drawn].sum(1), [0.025, 0.975]).tolist()

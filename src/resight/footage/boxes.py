@@ -29,10 +29,10 @@ class Detections:
     def __len__(self) -> int:
         return len(self.scores)
 
-    def __getitem__(self, which: Selection) -> "Detections":
+    def __getitem__(self, which: Selection) -> Detections:
         return Detections(self.boxes[which], self.scores[which])
 
-    def __add__(self, other: "Detections") -> "Detections":
+    def __add__(self, other: Detections) -> Detections:
         return Detections(np.vstack([self.boxes, other.boxes]), np.concatenate([self.scores, other.scores]))
 
 
@@ -51,7 +51,7 @@ class Trajectory:
         return cls(frames.ravel().astype(np.int64), times.ravel(), boxes)
 
     @classmethod
-    def concatenated(cls, parts: Sequence["Trajectory"]) -> Self:
+    def concatenated(cls, parts: Sequence[Trajectory]) -> Self:
         return cls.from_rows(np.vstack([part.rows for part in parts]))
 
     @property
@@ -62,7 +62,7 @@ class Trajectory:
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, which: Selection) -> "Trajectory":
+    def __getitem__(self, which: Selection) -> Trajectory:
         return Trajectory(self.frames[which], self.times[which], self.boxes[which])
 
     @property
@@ -86,16 +86,16 @@ class Trajectory:
     def has_moved(self) -> bool:
         return bool(np.abs(centres(self.boxes) - centres(self.place)).max() > STEP * heights(self.place))
 
-    def shifted(self, seconds: float) -> "Trajectory":
+    def shifted(self, seconds: float) -> Trajectory:
         return replace(self, times=self.times + seconds)
 
-    def resized(self, old: Size, new: Size) -> "Trajectory":
+    def resized(self, old: Size, new: Size) -> Trajectory:
         return replace(self, boxes=rescaled(self.boxes, old, new))
 
     def box_at(self, time: float | Floats) -> Boxes:
         return np.stack([np.interp(time, self.times, side) for side in self.boxes.T], axis=-1)
 
-    def every_frame(self) -> "Trajectory":
+    def every_frame(self) -> Trajectory:
         """With the frames between its own filled in."""
         frames = np.arange(self.frames[0], self.frames[-1] + 1)
         return Trajectory.from_rows(np.column_stack([np.interp(frames, self.frames, c) for c in self.rows.T]).round(9))

@@ -26,7 +26,7 @@ class Clock(NamedTuple):
     first_jump: str = ""
     was_set_back: bool = False
 
-    def after(self, stamp: float | None, ahead: Sequence[float], frames: int = 1) -> "Clock":
+    def after(self, stamp: float | None, ahead: Sequence[float], frames: int = 1) -> Clock:
         """The state `frames` frames on. `ahead` holds the stamps that follow, up to `LOOKAHEAD` of them."""
         expected = self.time + frames * self.step if self.number >= 0 else 0.0
         moved = self._replace(number=self.number + frames, time=expected, after_gap=False)
@@ -75,6 +75,6 @@ class Clock(NamedTuple):
         limit = own if own > self.time else self.time + self._longest_step
         return next((time for time in later if self.time < time < limit), None)
 
-    def _jumped(self, seconds: float, at: float) -> "Clock":
+    def _jumped(self, seconds: float, at: float) -> Clock:
         words = f"{'forwards' if seconds > 0 else 'back'} by {clock(round(abs(seconds)))} at {clock(round(at))}"
         return self._replace(after_gap=True, jumps=self.jumps + 1, first_jump=self.first_jump or words)

@@ -58,7 +58,7 @@ class Decoder:
         """In seconds."""
         return None if ticks is None or self.format in BARE_STREAMS else ticks * self._unit
 
-    def packets(self) -> Iterator["av.Packet[Any]"]:
+    def packets(self) -> Iterator[av.Packet[Any]]:
         return (packet for packet in self._packets if packet.size)
 
     def frames(self, every: float | None = None) -> Iterator[Decoded]:
@@ -125,7 +125,7 @@ class Decoder:
         found = [stamp for stamp in stamps if stamp is not None]
         return all(0 <= later - earlier < 2**32 for earlier, later in pairwise(found))
 
-    def _demuxed(self) -> Iterator["av.Packet[Any]"]:
+    def _demuxed(self) -> Iterator[av.Packet[Any]]:
         try:
             for packet in self.container.demux():
                 ticks = packet.dts if packet.pts is None else packet.pts

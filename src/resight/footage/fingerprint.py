@@ -42,5 +42,5 @@ def stamp_of(files: Sequence[str]) -> str:
     return digest([(os.path.basename(path), (stat := os.stat(path)).st_size, stat.st_mtime_ns) for path in files])
 
 
-def _short(content: "hashlib._Hash") -> str:
+def _short(content: hashlib._Hash) -> str:
     return content.hexdigest()[:24]

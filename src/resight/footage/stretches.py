@@ -54,7 +54,7 @@ class Finder(Protocol):
     def notes(self, frames: int) -> list[str]: ...
 
 
-def stretches(video: Video, finder: Finder, resume: Resume) -> Generator[Stretch, None, None]:
+def stretches(video: Video, finder: Finder, resume: Resume) -> Generator[Stretch]:
     """Going on from a stretch's `resume` gives exactly what an unbroken run would."""
     since, began, sizes = resume.get("since", 0.0), None, list(resume.get("sizes", []))
     video.damaged, tracks = resume.get("damaged", False), []

@@ -7,7 +7,7 @@ from datetime import datetime
 from functools import cached_property
 from itertools import chain, islice
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 import av
 
@@ -18,7 +18,6 @@ from resight.footage.decoding import BARE_STREAMS, BROADCAST, UNSTATED_RATE, Dec
 from resight.footage.picture import Picture
 from resight.runtime import core_count
 
-T = TypeVar("T")
 WRAP = 2**33 / 90_000  # seconds: MPEG's stamps have 33 bits
 QUICK_TO_READ = 32_000_000  # bytes
 
@@ -134,7 +133,7 @@ class Video:
         return clock.time + clock.step
 
 
-def _with_stamps(items: Iterable[tuple[T, float | None]]) -> Iterator[tuple[T, float | None, list[float]]]:
+def _with_stamps[T](items: Iterable[tuple[T, float | None]]) -> Iterator[tuple[T, float | None, list[float]]]:
     """Each item with its stamp, and the stamps of the few after it."""
     rest = iter(items)
     waiting = deque(islice(rest, LOOKAHEAD))

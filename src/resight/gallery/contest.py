@@ -78,16 +78,15 @@ def _visits(pools: list[Rows], chosen: NDArray[np.bool_]) -> Looks:
 def _ceilings(snapshot: Snapshot, asker: Asker, candidates: Looks, rivals: Looks) -> Vectors:
     """Two people on screen at once are never both the query, nor both a candidate: the less like one is under even."""
     beside = verdicts.seen_at_once(snapshot.store, [*asker.own, *candidates.visits.tolist()])
-    ceilings = np.full(len(candidates.visits), np.inf, np.float32)
     if not beside:
-        return ceilings
+        return np.full(len(candidates.visits), np.inf, np.float32)
     with_query = set[int]().union(*(beside.get(visit, ()) for visit in asker.own))
     best = likeness(candidates, rivals.take(np.isin(rivals.visits, list(with_query)))).max(1, initial=-np.inf)
     of_rival = dict(zip(rivals.visits.tolist(), likeness(asker.looks, rivals)[0].tolist(), strict=True))
     for n, visit in enumerate(candidates.visits.tolist()):
         best[n] = max([best[n], *(of_rival.get(other, -np.inf) for other in beside.get(visit, ()))])
     ceilings = snapshot.rivalry.points.even + likeness(asker.looks, candidates)[0] - best
-    return np.where(np.isin(candidates.visits, list(with_query)), IMPOSSIBLE, ceilings)
+    return np.asarray(np.where(np.isin(candidates.visits, list(with_query)), IMPOSSIBLE, ceilings))
 
 
 def _proposed(snapshot: Snapshot, query: Looks, where: Filter, top: int) -> list[Rows]:

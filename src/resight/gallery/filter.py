@@ -116,17 +116,17 @@ class _Sql:
     def __str__(self) -> str:
         return self.text
 
-    def __ge__(self, number: float) -> "_Sql":
+    def __ge__(self, number: float) -> _Sql:
         return _Sql(f"{self} >= {float(number)!r}")
 
-    def __le__(self, number: float) -> "_Sql":
+    def __le__(self, number: float) -> _Sql:
         return _Sql(f"{self} <= {float(number)!r}")
 
-    def __and__(self, other: "_Sql") -> "_Sql":
+    def __and__(self, other: _Sql) -> _Sql:
         return _Sql(f"{self} AND {other}")
 
-    def __or__(self, other: "_Sql") -> "_Sql":
+    def __or__(self, other: _Sql) -> _Sql:
         return _Sql(f"({self} OR {other})")
 
-    def among(self, values: list[int]) -> "_Sql":
+    def among(self, values: list[int]) -> _Sql:
         return _Sql(f"{self} IN (SELECT value FROM json_each('{as_json(values)}'))")

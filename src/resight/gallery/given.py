@@ -89,7 +89,7 @@ def as_trajectory(boxes: Trajectory | ArrayLike | None) -> Trajectory | None:
     try:
         rows = boxes.rows if isinstance(boxes, Trajectory) else np.asarray(boxes, float)
         path = Trajectory.from_rows(rows) if rows.ndim == 2 and rows.shape[1] == 6 and len(rows) else None
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         path = None
     if path and np.isfinite(rows).all() and (sides(path.boxes) > 0).all() and _rises(path):
         return path

@@ -139,6 +139,6 @@ def file_of(store: Store, recording: int) -> str | None:
         try:
             if stamp_of([path]) == stamp or (packets and fingerprint(path, {packets}).digests.get(packets) == before):
                 return path
-        except (OSError, ResightError):
+        except OSError, ResightError:
             continue
     return None

@@ -1,6 +1,7 @@
 """Moving a gallery to another model, from its stored crops."""
 
 import shutil
+from itertools import batched
 from tempfile import TemporaryFile
 
 import numpy as np
@@ -31,8 +32,8 @@ def reembed(store: Store, model: Embedder) -> None:
         require_crops(store)
         ids = store.column("SELECT id FROM tracklets ORDER BY id")
         with progress("Embedding again", len(ids)) as advance:
-            for start in range(0, len(ids), BATCH):
-                clips = [[from_jpeg(c.jpeg) for c in tracklets.crops(store, i)] for i in ids[start : start + BATCH]]
+            for batch in batched(ids, BATCH, strict=False):
+                clips = [[from_jpeg(c.jpeg) for c in tracklets.crops(store, i)] for i in batch]
                 if not all(clips):
                     break  # erased meanwhile, which the check below reports
                 spool.write(model.embed(clips).tobytes())

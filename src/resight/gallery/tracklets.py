@@ -29,8 +29,8 @@ class Rows(NamedTuple):
 
     ids: NDArray[np.int64]
     visits: NDArray[np.int64]
-    cameras: NDArray[np.signedinteger]
-    flaws: NDArray[np.signedinteger]
+    cameras: NDArray[np.int64]
+    flaws: NDArray[np.int64]
     begins: NDArray[np.float64]  # wall clock; NaN if unknown
     ends: NDArray[np.float64]
     vectors: Vectors
@@ -39,11 +39,11 @@ class Rows(NamedTuple):
     def looks(self) -> Looks:
         return Looks(self.visits, self.cameras, self.flaws, self.vectors)
 
-    def take(self, chosen: Any) -> "Rows":
+    def take(self, chosen: Any) -> Rows:
         return Rows(*(column[chosen] for column in self))
 
     @classmethod
-    def joined(cls, pieces: Iterable["Rows"]) -> "Rows":
+    def joined(cls, pieces: Iterable[Rows]) -> Rows:
         return cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
 
@@ -92,8 +92,8 @@ def rows(store: Store, where: str, *parameters: Any) -> Rows:
     query = f"""SELECT substr(d.sealed, {START + 1}, {4 * size}), t.id, t.visit, t.camera_id, t.flaws, t.started_at,
         t.ended_at FROM tracklets t CROSS JOIN descriptors d ON d.revision = t.revision WHERE {where}"""
     vectors, *facts = list(zip(*store.run(query, parameters), strict=True)) or [()] * 7
-    *numbers, begins, ends = np.array(facts, float)
-    ids, visits, cameras, flaws = np.array(numbers, np.int64)
+    ids, visits, cameras, flaws = (np.array(column, np.int64) for column in facts[:4])
+    begins, ends = (np.array(column, float) for column in facts[4:])
     return Rows(ids, visits, cameras, flaws, begins, ends, np.frombuffer(b"".join(vectors), "<f4").reshape(-1, size))
 
 

@@ -37,7 +37,7 @@ class Codebook(NamedTuple):
     empty: NDArray[np.uint8]  # a trained FAISS index with nothing in it
 
     @classmethod
-    def fitted(cls, sample: Vectors, lists: int = 1) -> "Codebook":
+    def fitted(cls, sample: Vectors, lists: int = 1) -> Codebook:
         faiss, codes = load_faiss(), min(CODES, sample.shape[1])
         # Each code gets one strong principal axis and a few weak ones, and spends its bits where they count.
         order = np.arange(min(DIMENSIONS, sample.shape[1]) // codes * codes).reshape(-1, codes)

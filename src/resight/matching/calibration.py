@@ -2,14 +2,12 @@
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from resight.vectors import Vectors, unit
-
-T = TypeVar("T", bound=Hashable)
 
 SAMPLE = 256  # tracklets that stand for a camera
 CAMERA_PRIOR = 10  # people that a camera must see before its own mean counts as much as the site's
@@ -32,7 +30,7 @@ def camera_statistics(sample: Vectors, same_person: float) -> CameraStatistics:
 class Calibration:
     """Each camera's mean, drawn towards the site's where it rests on few people, and that towards zero."""
 
-    def __init__(self, cameras: Mapping[T, CameraStatistics], size: int) -> None:
+    def __init__[T: Hashable](self, cameras: Mapping[T, CameraStatistics], size: int) -> None:
         means = np.array([c.mean for c in cameras.values()], np.float32).reshape(-1, size)
         people = np.array([c.people for c in cameras.values()], np.float32)
         trust = _trust(people, CAMERA_PRIOR)
@@ -51,7 +49,7 @@ def _trust(people: Any, half: float) -> Any:
     return people**2 / (people**2 + half**2)
 
 
-def statistics_of(vectors: Vectors, cameras: Sequence[T], same_person: float) -> dict[T, CameraStatistics]:
+def statistics_of[T: Hashable](vectors: Vectors, cameras: Sequence[T], same_person: float) -> dict[T, CameraStatistics]:
     """As a gallery that held just these raw descriptors would have them."""
     names, rng = np.array(cameras), np.random.default_rng(0)
     return {

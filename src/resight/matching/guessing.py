@@ -23,7 +23,7 @@ class Known(NamedTuple):
     people: Numbers  # the same for those that a case confirms
     apart: NDArray[np.bool_]  # (N, N): on screen at once, or rejected
 
-    def take(self, chosen: NDArray[np.bool_]) -> "Known":
+    def take(self, chosen: NDArray[np.bool_]) -> Known:
         return Known(self.cameras[chosen], self.people[chosen], self.apart[np.ix_(chosen, chosen)])
 
 

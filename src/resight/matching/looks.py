@@ -10,7 +10,7 @@ from resight.vectors import Vectors, unit
 NO_CAMERA = -1
 SHARED_FLAW = 0.2  # what being both grey, both tiny or both cut off adds to two strangers' cosine
 
-Numbers = NDArray[np.signedinteger]
+Numbers = NDArray[np.int64]
 
 
 class Looks(NamedTuple):
@@ -21,10 +21,10 @@ class Looks(NamedTuple):
     flaws: Numbers
     vectors: Vectors  # calibrated
 
-    def take(self, chosen: Any) -> "Looks":
+    def take(self, chosen: Any) -> Looks:
         return Looks(*(column[chosen] for column in self))
 
-    def by_visit(self) -> "Looks":
+    def by_visit(self) -> Looks:
         """One row for each visit, in the order of their ids."""
         order = np.argsort(self.visits, kind="stable")
         _, starts, counts = np.unique(self.visits[order], return_index=True, return_counts=True)

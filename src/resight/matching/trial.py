@@ -77,4 +77,4 @@ def _searches(
         query = gallery.take(np.flatnonzero((who == person) & (where == asking))[:1])
         candidates = elsewhere.take(np.argsort(-likeness(query, elsewhere)[0])[:CANDIDATES])
         scores = rivalry.scores(query, candidates, gallery)
-        yield scores.max(), who[candidates.visits[scores.argmax()]] == person, person in who[elsewhere.visits]
+        yield float(scores.max()), who[candidates.visits[scores.argmax()]] == person, person in who[elsewhere.visits]

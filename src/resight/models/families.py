@@ -4,7 +4,7 @@ import pkgutil
 import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, Literal, TypeVar
+from typing import Any, Literal
 
 from torch import nn
 
@@ -14,12 +14,11 @@ from resight.models.network import Network
 from resight.models.settings import Architecture, FCFNetSettings, NetworkSettings, STFMMSettings
 from resight.models.stfmm.network import STFMM
 
-S = TypeVar("S", bound=NetworkSettings)
 OwnFusion = Callable[[int], nn.Module]
 
 
 @dataclass(frozen=True)
-class Family(Generic[S]):
+class Family[S: NetworkSettings]:
     settings: type[S]
     build: Callable[[S, bool, OwnFusion | None], Network]  # with pretrained weights or not
     objective: Literal["clips", "pairs"]  # what it trains on

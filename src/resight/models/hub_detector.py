@@ -35,7 +35,7 @@ class PersonDetector(nn.Module):
         self.fixed_size = (size["height"], size["width"]) if size.get("height") else None
 
     @classmethod
-    def load(cls, name: str, revision: str | None = None) -> "PersonDetector":
+    def load(cls, name: str, revision: str | None = None) -> PersonDetector:
         """From a folder or the hub. Only safetensors are read, and no code that comes with the model is run."""
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()

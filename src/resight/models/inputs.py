@@ -60,4 +60,4 @@ class InputSpec:
         whole = self.values(load_stack(clip, self.height, self.width)) if self.flow else None
         for view in views:
             frames = (resize(load(frame), self.height, self.width) for frame in clip) if whole is None else whole
-            yield map(self.crop, frames, [view] * len(clip))
+            yield map(self.crop, frames, [view] * len(clip), strict=True)

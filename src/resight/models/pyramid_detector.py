@@ -55,7 +55,7 @@ class PyramidDetector(nn.Module):
         self.heads = nn.ModuleList(_block(width, width) for width in WIDTHS)
         self.outputs = nn.ModuleList(_output(width) for width in WIDTHS)
 
-    def train(self, mode: bool = True) -> "PyramidDetector":
+    def train(self, mode: bool = True) -> PyramidDetector:
         super().train(mode)
         self.stem.eval()
         return self

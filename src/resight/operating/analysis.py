@@ -38,7 +38,7 @@ class Job:
     detector: str | None
 
 
-def analyse(job: Job, model: Embedder, threads: int | None = None) -> Generator[Stretch | str, None, None]:
+def analyse(job: Job, model: Embedder, threads: int | None = None) -> Generator[Stretch | str]:
     finder: Finder
     if job.boxes:
         finder = Given(read_mot(job.boxes), model, job.resume)
@@ -79,7 +79,7 @@ def analysers(cluster: str | None) -> Iterator[Callable[[Iterable[Job], Embedder
         yield partial(_spread, client.get_executor(pure=False), 2 * max(sum(client.nthreads().values()), 2))
 
 
-def _side_by_side(jobs: Iterable[Job], model: Embedder) -> Generator[tuple[Job, Outcome], None, None]:
+def _side_by_side(jobs: Iterable[Job], model: Embedder) -> Generator[tuple[Job, Outcome]]:
     """A video on each core. Decoding and the networks release the interpreter's lock, so threads will do."""
     waiting, cores = iter(jobs), core_count()
     first = list(islice(waiting, min(cores, MOST_AT_ONCE)))

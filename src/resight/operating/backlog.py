@@ -27,7 +27,7 @@ class State(NamedTuple):
     size: int
 
     @classmethod
-    def of(cls, path: str) -> "State | None":
+    def of(cls, path: str) -> State | None:
         try:
             stat = os.stat(path)
         except OSError:

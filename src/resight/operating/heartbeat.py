@@ -71,5 +71,5 @@ def _read(file: Path) -> Watcher | None:
             with suppress(PermissionError):  # it runs as another user
                 os.kill(watcher.pid, 0)  # sends nothing, and fails if there is no such process
         return watcher if time.time() - file.stat().st_mtime < SILENCE else None
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return None

@@ -81,7 +81,7 @@ class Lookout:
                 found[root] = (stat := os.stat(root)).st_dev, stat.st_ino
         return found
 
-    def _events(self, roots: list[str]) -> Generator[list[str], None, None]:
+    def _events(self, roots: list[str]) -> Generator[list[str]]:
         """The paths that were written, at least once a tick."""
         tick = int(1000 * TICK)
         try:

@@ -24,11 +24,11 @@ class Timeline:
     tracklets: list[Tracklet]
 
     @classmethod
-    def of_person(cls, gallery: Gallery, person: int) -> "Timeline":
+    def of_person(cls, gallery: Gallery, person: int) -> Timeline:
         return cls(gallery, f"Person {person}", gallery.person(person))
 
     @classmethod
-    def of_case(cls, gallery: Gallery, case: Case) -> "Timeline":
+    def of_case(cls, gallery: Gallery, case: Case) -> Timeline:
         return cls(gallery, case.title, gallery.tracklets(case.confirmed))
 
     @property

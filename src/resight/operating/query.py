@@ -41,7 +41,7 @@ class Query:
     case: Case | None = None
 
     @classmethod
-    def of_case(cls, case: Case) -> "Query":
+    def of_case(cls, case: Case) -> Query:
         return cls(case.title, next(iter(case.confirmed), None), case=case)
 
     @property

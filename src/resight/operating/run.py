@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -129,8 +130,7 @@ class Run:
                 return error
 
         with ThreadPoolExecutor(model.threads) as pool, progress("Indexing crops", len(waiting)) as advance:
-            for first in range(0, len(waiting), CROP_BATCH):
-                batch = waiting[first : first + CROP_BATCH]
+            for batch in batched(waiting, CROP_BATCH, strict=False):
                 made = list(pool.map(appearance, (source for source, _ in batch)))
                 with gallery.transaction():
                     for (source, content), looks in zip(batch, made, strict=True):

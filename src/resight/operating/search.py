@@ -26,7 +26,7 @@ class Answer:
     top: int
 
     @classmethod
-    def to(cls, gallery: Gallery, query: Query, where: Filter, top: int) -> "Answer":
+    def to(cls, gallery: Gallery, query: Query, where: Filter, top: int) -> Answer:
         return cls(gallery, query, where, gallery.ranking(query.subject, where, top), top)
 
     @property
@@ -34,7 +34,7 @@ class Answer:
         """Whether more may match than were asked for."""
         return len(self.hits) == self.top and self.hits[-1].match
 
-    def with_every_match(self) -> "Answer":
+    def with_every_match(self) -> Answer:
         answer = self
         while answer.is_cut:
             top = 8 * answer.top

@@ -118,6 +118,6 @@ def _is_scene(path: str) -> bool:
     try:
         with Image.open(path, formats=FORMATS) as picture:
             width, height = picture.size
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
+    except OSError, SyntaxError, ValueError, Image.DecompressionBombError:
         return False  # it is reported when it is indexed
     return (width >= 320 and width > 1.15 * height) or (width >= 720 and height < 1.8 * width)

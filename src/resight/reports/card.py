@@ -7,11 +7,11 @@ if TYPE_CHECKING:
     from resight.training.recipe import Recipe
 
 
-def model_card(name: str, recipe: "Recipe", trained_on: list["TrainedOn"]) -> str:
+def model_card(name: str, recipe: Recipe, trained_on: list[TrainedOn]) -> str:
     return _card(name, recipe, trained_on, "`run.json` holds its recipe.")
 
 
-def adapted_card(recipe: "Recipe", trained_on: list["TrainedOn"], visits: int) -> str:
+def adapted_card(recipe: Recipe, trained_on: list[TrainedOn], visits: int) -> str:
     origin = f"`resight adapt` trained it on {visits} visits of one gallery, whose people it told apart by itself."
     if all(t.is_gallery for t in trained_on):
         origin += (
@@ -21,7 +21,7 @@ def adapted_card(recipe: "Recipe", trained_on: list["TrainedOn"], visits: int) -
     return _card("An adapted model", recipe, trained_on, f"{origin} Treat its weights as personal data.")
 
 
-def _card(name: str, recipe: "Recipe", trained_on: list["TrainedOn"], origin: str) -> str:
+def _card(name: str, recipe: Recipe, trained_on: list[TrainedOn], origin: str) -> str:
     data = "\n".join(f"- {t.dataset}, split {t.split}: {t.people} people. Terms: {t.terms}." for t in trained_on)
     return f"""# {name}
 

@@ -30,7 +30,7 @@ class Row(NamedTuple):
         values = [scores.to_json()[column] for scores in self.scores]
         return float(np.mean(values)), float(np.std(values, ddof=1)) if len(values) > 1 else 0
 
-    def gains_over(self, control: "Row") -> dict[str, Difference]:
+    def gains_over(self, control: Row) -> dict[str, Difference]:
         """A person who is scored in several splits is still one draw."""
         rank1 = [np.concatenate([scores.found_by(1) for scores in row.scores]) for row in (self, control)]
         precisions = [np.concatenate([scores.precisions for scores in row.scores]) for row in (self, control)]

@@ -81,7 +81,7 @@ class Embedded:
             )
         return failures
 
-    def calibrated(self, same_person: float) -> "Embedded":
+    def calibrated(self, same_person: float) -> Embedded:
         """As a gallery of all the protocol's tracklets would have them."""
         every, raw = self._each_once()
         found = dict(zip(every, calibrated(raw, [t.camera for t in every], same_person)[:, None], strict=True))

@@ -1,5 +1,6 @@
 """What a model makes of one tracklet, as a picture."""
 
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -47,8 +48,8 @@ def _figure(clip: Clip, folder: Path, config: ModelConfig) -> Figure:
 @torch.no_grad()
 def inspect(network: FCFNet, scorer: Network, clip: Clip) -> Inspection:
     weights, windows, attention = [], [], []
-    for start in range(0, len(clip), 32):
-        pixels = load_stack(clip[start : start + 32], network.settings.height, network.settings.width)
+    for batch in batched(clip, 32, strict=False):
+        pixels = load_stack(batch, network.settings.height, network.settings.width)
         frames = torch.from_numpy(pixels).to(network.mean.device).permute(0, 3, 1, 2) / 255
         if scorer.settings.scores_frames:
             weights.append(scorer.frame_weights(frames).cpu().numpy())

@@ -120,7 +120,7 @@ class Recipe(Optimisation):
             return 0 if frozen else self.rate_decay ** (self.model.blocks - int(block[1]))
         return self.localiser_rate if "gam.offsets" in parameter else 1
 
-    def fitted_to(self, dataset: Dataset) -> "Recipe":
+    def fitted_to(self, dataset: Dataset) -> Recipe:
         """The recipe with what it leaves open set as the paper set it for this dataset."""
         can_prune = self.model.scores_frames or self.prune_by == "chance"
         prune = dataset.prune if can_prune and self.policy == "paper" else 0

@@ -41,7 +41,7 @@ def pair_batches(labels: Indices, cameras: Sequence[str], rng: np.random.Generat
         return np.array([probe, rng.choice(elsewhere or by_person[second])])
 
     batches = []
-    for person in rng.permutation(len(by_person)):
+    for person in rng.permutation(len(by_person)).tolist():
         batches += [pair(person, person), pair(*rng.choice(len(by_person), 2, replace=False))]
     return batches
 

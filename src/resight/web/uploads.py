@@ -20,7 +20,7 @@ class Upload:
     height: int
 
     @classmethod
-    def of(cls, photo: Pixels) -> "Upload":
+    def of(cls, photo: Pixels) -> Upload:
         try:
             crops, boxes = [person_in(photo)], []
         except SeveralPeople as several:

@@ -126,7 +126,7 @@ def _clock(field: dict[str, str]) -> time | None:
         stated = re.sub(r"^[-_ ]?(?:UTC|GMT)|^[Z ]|(?<=\d)[-_.]", "", field.get("z", "").upper())
         zone = as_zone(stated or "+0") if "z" in field else None
         return time(hour, int(field.get("M", 0)), int(field.get("S", 0)), tzinfo=zone)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
 
 

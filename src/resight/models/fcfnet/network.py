@@ -73,7 +73,7 @@ class FCFNet(Network):
             part.eval()
         return self
 
-    def start_from(self, baseline: "FCFNet") -> None:
+    def start_from(self, baseline: FCFNet) -> None:
         """Take the stage-1 weights, so that the main branch begins equal to the baseline."""
         self.load_state_dict(self.state_dict() | baseline.state_dict())
         if self.gam or self.beside:

@@ -55,7 +55,7 @@ class SiteObjective(IdentityObjective):
         people, cameras, seed = self.guesses.cpu().numpy(), self.known.cameras, int(rng.integers(len(self.guesses)))
         elsewhere = cameras != cameras[seed]
         linked = elsewhere & np.isin(people, people[~elsewhere])
-        pair = cameras[[seed, rng.choice(np.flatnonzero(linked if linked.any() else elsewhere))]]
+        pair = cameras[[seed, int(rng.choice(np.flatnonzero(linked if linked.any() else elsewhere)))]]
         alike = self.cosines[seed].cpu().numpy() * (rng.random() < self.recipe.look_alikes)
         order = np.argsort(-alike - CHANCE * rng.random(len(alike)))
         rows, visits, doubtful = list[int](), list[int](), self.doubtful.cpu().numpy()
@@ -64,7 +64,7 @@ class SiteObjective(IdentityObjective):
                 if len(own) and len(rows) < BATCH and not doubtful[own][:, np.isin(people, people[visits])].any():
                     crops = np.concatenate([self.data.rows[visit] for visit in own])
                     rows += random_frames(crops, self.recipe.frames, rng).tolist()
-                    visits += [own[0]] * self.recipe.frames
+                    visits += [int(own[0])] * self.recipe.frames
         return SiteBatch(self.data.pixels[rows][:, None], people[visits], cameras[visits])
 
     def forward(self, batch: SiteBatch, rng: np.random.Generator) -> Tensor:

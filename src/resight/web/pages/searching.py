@@ -37,7 +37,7 @@ class Standing:
     last_judged: Tracklet | None = None
 
     @classmethod
-    def of(cls, gallery: Gallery, own: Tracklet | None, case: int | None) -> "Standing":
+    def of(cls, gallery: Gallery, own: Tracklet | None, case: int | None) -> Standing:
         if case is None:
             return cls(own, None)
         decisions = gallery.cases.decisions(case)
