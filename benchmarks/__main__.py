@@ -19,6 +19,7 @@ SECTIONS = (
     "erasure",
     "pages",
     "training",
+    "levers",
     "mars",
     "planted",
     "faults",
@@ -31,6 +32,8 @@ parser.add_argument(
     "--data", type=Path, default=os.environ.get("RESIGHT_DATA"), help="holds ward, pets2009, one-by-one"
 )
 parser.add_argument("--viper", type=Path, help="VIPeR's folder; without it, its rows are left out")
+parser.add_argument("--market", type=Path, help="Market-1501's folder, for the levers section")
+parser.add_argument("--crops", type=Path, help="unlabelled people from benchmarks.crops, for the levers section")
 parser.add_argument("--yolox", type=Path, help="yolox_nano.onnx; without it, the tracking peer is left out")
 parser.add_argument("--pictures", type=Path, help="holds penn and flickr, for the detection section")
 parser.add_argument("--detector", help="in place of the bundled one")

@@ -17,7 +17,7 @@ class Graphs(NamedTuple):
 
 
 def open_graphs(folder: Path, config: ModelConfig, device: str, precision: Precision) -> Graphs:
-    def opened(graph: str) -> Graph:
+    def opened(graph: str, device: str) -> Graph:
         wanted = [graph_file(graph, int8=True), graph_file(graph)] if precision == "int8" else [graph_file(graph)]
         present = [name for name in wanted if name in config.files]
         if device == "cpu" and present:
@@ -28,5 +28,5 @@ def open_graphs(folder: Path, config: ModelConfig, device: str, precision: Preci
         return torch_graph(folder, config, graph, device, exact=precision == "float")
 
     verified(folder, config, WEIGHTS)
-    fusion = open_graph(verified(folder, config, graph_file("fusion")))
-    return Graphs(opened("frames"), fusion, opened("quality") if config.has_scorer else None)
+    quality = opened("quality", device) if config.has_scorer else None
+    return Graphs(opened("frames", device), opened("fusion", "cpu"), quality)

@@ -12,7 +12,7 @@ from torch import nn
 from resight.embedding.config import WEIGHTS, ModelConfig, verified
 from resight.errors import ResightError
 from resight.models.families import build_network
-from resight.models.network import Model, OnPixels
+from resight.models.network import Fusion, Model, OnPixels
 from resight.runtime import Array, Graph
 
 _GPU = threading.Lock()  # every core decodes, but a GPU has memory for one batch at a time
@@ -31,8 +31,9 @@ def load_weights(folder: Path, config: ModelConfig, run_code: bool = False) -> M
 
 
 def torch_graph(folder: Path, config: ModelConfig, graph: str, device: str, exact: bool = False) -> Graph:
-    """The `frames` or `quality` graph, run by torch."""
-    return as_graph(OnPixels(load_weights(folder, config), graph), device, exact)
+    """The `frames`, `fusion` or `quality` graph, run by torch."""
+    model = load_weights(folder, config)
+    return as_graph(Fusion(model.network) if graph == "fusion" else OnPixels(model, graph), device, exact)
 
 
 def as_graph(module: nn.Module, device: str, exact: bool = False) -> Graph:

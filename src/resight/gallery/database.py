@@ -26,7 +26,7 @@ class Database:
         place = path.as_uri() if path else "file::memory:"
         if path and read_only:  # without a journal to read, SQLite would insist on making one
             place += "?mode=ro" if Path(f"{path}-wal").exists() else "?immutable=1"
-        self._db = sqlite3.connect(place, PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+        self._db = sqlite3.connect(place, timeout=PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
         self._db.executescript("PRAGMA foreign_keys=ON; PRAGMA secure_delete=ON; PRAGMA temp_store=MEMORY;")
         self.run, self.run_many = self._db.execute, self._db.executemany
 

@@ -25,13 +25,10 @@ QUALITY_CORRELATION = 0.98
 QUANTISERS = {"convolutions": quantise, "products": quantise_products}
 
 
-def export_fusion(network: Network, clip_frames: int | None, path: Path) -> int:
-    """Write the graph that joins clips of `clip_frames` (None: of any length), and return the descriptor's size."""
-    with torch.no_grad():
-        features = OnPixels(Model(network.eval()), "frames")(_example(network))
-        clips = features[:, None].repeat(1, clip_frames or 3, 1)
-        export_graph(Fusion(network), clips, (0,) if clip_frames else (0, 1), path)
-        return network.describe(clips).shape[1]
+def export_fusion(network: Network, clip_frames: int | None, path: Path) -> Path:
+    """Write the graph that joins clips of `clip_frames` (None: of any length)."""
+    export_graph(Fusion(network), _example_clips(network, clip_frames), (0,) if clip_frames else (0, 1), path)
+    return path
 
 
 def write_folder(folder: Path, model: Model, crops: Array | None, compact: bool, **known: Any) -> ModelConfig:
@@ -46,9 +43,10 @@ def write_folder(folder: Path, model: Model, crops: Array | None, compact: bool,
         tensors = {name: value.half() if value.ndim > 1 else value for name, value in tensors.items()}
         model.load_state_dict(tensors)
     (folder / WEIGHTS).write_bytes(save(tensors))
-    fusion = folder / graph_file("fusion")
-    size = export_fusion(model.network, known["clip_frames"] if known["policy"] == "paper" else None, fusion)
-    files = [folder / WEIGHTS, fusion]
+    files, clip_frames = [folder / WEIGHTS], known["clip_frames"] if known["policy"] == "paper" else None
+    size = model.network.describe(_example_clips(model.network, clip_frames)).shape[1]
+    if crops is not None or model.network.settings.own_fusion:  # whose code must not be needed to use the model
+        files.append(export_fusion(model.network, clip_frames, folder / graph_file("fusion")))
     if crops is not None:
         for graph in ("frames", "quality") if model.scorer else ("frames",):
             files += _write_graph(folder, model, graph, crops, compact)
@@ -79,6 +77,12 @@ def _write_graph(folder: Path, model: Model, graph: str, crops: Array, compact: 
 def _example(network: Network) -> Tensor:
     spec = network.settings.input
     return torch.from_numpy(spec.crop(np.zeros((2, *spec.shape)), spec.centre))
+
+
+@torch.no_grad()
+def _example_clips(network: Network, clip_frames: int | None) -> Tensor:
+    features: Tensor = OnPixels(Model(network.eval()), "frames")(_example(network))
+    return features[:, None].repeat(1, clip_frames or 3, 1)
 
 
 def _descriptor_error(network: Network, crops: Array, reference: Array) -> Callable[[Graph], float]:
