@@ -3,10 +3,10 @@
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from itertools import permutations
+from pathlib import Path
 
 import numpy as np
 
-import resight
 from benchmarks.common import embedded, filled, halves
 from resight.evaluation.metrics import Scores
 from resight.vectors import Vectors
@@ -57,11 +57,16 @@ def hard_cases(vectors: dict[Key, Vectors], people: list[str], draws: int = 20) 
     yield line("the query's camera is unknown", [ranks(vectors, [(p, c) for p in people for c in CAMERAS], photo=True)])
 
 
+def on_viper(folder: Path) -> Iterator[str]:
+    viper = embedded(folder)
+    for name, people in zip(("tuning half", "other half", "all 632"), halves(folder).values(), strict=True):
+        yield line(f"VIPeR, {name}", [ranks(viper, [key for key in viper if key[0] in people])])
+
+
 def run(options: Namespace) -> Iterator[str]:
     ward, groups = embedded(options.data / "ward"), halves(options.data / "ward")
     for name, people in groups.items():
         yield line(f"WARD, {name}", [ranks(ward, [(p, c) for p in people for c in CAMERAS])])
     yield from hard_cases(ward, groups["all 70"])
     if options.viper:
-        result = resight.evaluate(options.viper)
-        yield line("VIPeR, all 632", [(result.scores, result.calibrated)])
+        yield from on_viper(options.viper)

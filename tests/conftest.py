@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,10 @@ from helpers import TINY, FigureDetector, make_dataset, save_frames, walk
 
 import resight
 from resight.cli import main
+from resight.embedding.config import BUNDLED, read_config
+from resight.embedding.points import OperatingPoints
+
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # before torch is imported: each core already runs its own tests
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -25,6 +30,22 @@ def real_data():
 @pytest.fixture(scope="session")
 def model():
     return resight.load_model()
+
+
+@pytest.fixture(scope="session")
+def _with_usual_points(tmp_path_factory):
+    folder, config = tmp_path_factory.mktemp("usual"), read_config(BUNDLED)
+    for name in config.files:
+        shutil.copy(BUNDLED / name, folder)
+    usual = config.model_copy(update={"threshold": 0.55, "points": OperatingPoints.around(0.55)})
+    (folder / "config.json").write_text(usual.model_dump_json())
+    return folder
+
+
+@pytest.fixture
+def usual_points(_with_usual_points, monkeypatch):
+    """For made-up descriptors, whose cosines do not follow the bundled model's."""
+    monkeypatch.setattr("resight.embedding.config.BUNDLED", _with_usual_points)
 
 
 @pytest.fixture(scope="session")

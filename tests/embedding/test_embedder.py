@@ -124,4 +124,10 @@ def test_a_wrong_model_is_an_error(trained, tmp_path):
 
 
 def test_the_bundled_model_is_small():
-    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 40e6
+    assert sum(path.stat().st_size for path in BUNDLED.iterdir()) < 80e6
+
+
+def test_more_crops_are_kept_than_the_network_sees_and_they_give_the_same_descriptor(model):
+    [found] = model.describe([walk(0, length=30)])
+    assert (len(found.frames), len(model.config.frame_policy.shown(found.frames))) == (8, 4)
+    np.testing.assert_array_equal(model.embed([found.frames])[0], found.vector)

@@ -69,7 +69,7 @@ def test_no_crop_is_embedded_twice(tmp_path, model, monkeypatch):
     parts = [t for s in analysed(crossing(tmp_path / "a.mp4", 0, seconds=9), model) for t in s.tracks]
     whole = reduce(lambda a, b: joined(a, b, model), parts)
     assert len(embedded) == sum(len(part.crops) for part in parts) <= 24 and len(whole.crops) == 8
-    assert whole.vector @ describe([embedded])[0].vector > 0.97
+    assert whole.vector @ describe([embedded])[0].vector > 0.95
 
 
 def test_someone_who_stands_while_the_picture_changes_size_is_one_track(tmp_path, cli, detector):

@@ -145,6 +145,7 @@ def test_a_source_is_found_behind_links(tmp_path, indexed, named):
 
 
 @pytest.mark.parametrize("exact_up_to", [10_000, 50])
+@pytest.mark.usefixtures("usual_points")
 def test_every_near_match_is_listed(monkeypatch, exact_up_to):
     monkeypatch.setattr(vector_index, "EXACT_UP_TO", exact_up_to)
     monkeypatch.setattr(vector_index, "SEGMENT", 64)

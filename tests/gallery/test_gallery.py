@@ -37,6 +37,7 @@ def test_wrong_input_changes_nothing(wrong):
 
 
 @pytest.mark.parametrize("size", [2, 30, 200])
+@pytest.mark.usefixtures("usual_points")
 def test_strangers_get_no_match_at_any_size(size):
     vectors = people_vectors(size + 50, 2)
     with filled(vectors[:size, :1]) as gallery:
@@ -45,6 +46,7 @@ def test_strangers_get_no_match_at_any_size(size):
 
 
 @pytest.mark.parametrize(("size", "noise"), [(24, 0.25), (512, 1.1)], ids=["many look alike", "views differ"])
+@pytest.mark.usefixtures("usual_points")
 def test_the_threshold_follows_the_site(size, noise):
     """No constant serves both: strangers on the first site score higher than true matches on the second."""
     vectors = np.zeros((250, 2, 512), np.float32)

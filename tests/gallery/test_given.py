@@ -40,6 +40,7 @@ def test_a_tracklet_is_added_with_its_boxes_and_extended_by_its_key(tmp_path):
         gallery.extend(walk(0), **known)
 
 
+@pytest.mark.usefixtures("usual_points")
 def test_a_query_with_its_camera_scores_as_a_tracklet_of_that_camera_does():
     vectors = people_vectors(30, 2, cast=1)
     with filled(vectors) as gallery:

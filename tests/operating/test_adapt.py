@@ -71,7 +71,7 @@ def small(original, tmp_path, monkeypatch):
     tiny = training.OPEN.model_copy(update={"depth": 3, "height": 42, "width": 42})
     monkeypatch.setattr(training, "OPEN", tiny)
     monkeypatch.setattr(training, "build_network", lambda settings, pretrained: build_network(settings))
-    monkeypatch.setattr(job, "FEWEST_PEOPLE", 6)
+    monkeypatch.setattr(job, "FEWEST_PEOPLE", 4)
     return shutil.copytree(original, tmp_path / "g")
 
 

@@ -130,9 +130,10 @@ def test_a_folder_of_other_files_is_not_trained_into(dataset, tmp_path):
 
 def test_three_oddly_numbered_people_fine_tune_the_bundled_model(tmp_path, cli, model):
     root = make_dataset(tmp_path / "data", [3, 70, 9001])
-    ran = cli(
-        "train", root, "--from", "bundled", "--split", "all", "--set", "epochs=1", "--device", "cpu", "--out", "run"
-    )
+    changes = ["--set=epochs=1", "--set=rate_decay=0.5"]
+    ran = cli("train", root, "--from", "bundled", "--split", "all", *changes, "--device", "cpu", "--out", "run")
+    run = json.loads((tmp_path / "run/run.json").read_text())
+    assert (run["frozen_blocks"], run["rate_decay"]) == (2, 0.5)
     assert ran.status == 0 and "all 3 people" in ran.err and "Training on the CPU" in ran.err
     tuned = resight.load_model(tmp_path / "run")
     assert [t.dataset for t in tuned.config.trained_on] == ["Market-1501", "data"]

@@ -66,7 +66,7 @@ class ModelConfig(Settings):
     @property
     def frames_kept(self) -> int:
         """How many crops of a track in a video are worth keeping for this model."""
-        return self.frame_policy.frames
+        return self.frame_policy.kept
 
     @property
     def reads_motion(self) -> bool:

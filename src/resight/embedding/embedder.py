@@ -23,7 +23,7 @@ __all__ = ["Description", "Embedder", "Precision", "load_model"]
 
 class Description(NamedTuple):
     vector: Vectors  # (D,), of unit length
-    frames: Clip  # those that it came from
+    frames: Clip  # those worth keeping: they give the same vector again
 
 
 class Embedder:

@@ -11,6 +11,7 @@ from resight.frames.images import Clip, load
 
 POLICY_PATTERN = r"^(paper|(spread|consecutive):[1-9][0-9]{0,2})$"
 LOOKS_PER_SPAN = 3  # frames that `Spread` decodes in each span, so that any length costs the same
+LEAST_KEPT = 8  # under `Spread`: a reviewer and `adapt` need more crops than a costly network does
 CLIPS_KEPT = 4  # of a track in a video, under `Paper`
 
 FrameScores = Callable[[Sequence[Clip]], Iterable[NDArray[np.float64]]]
@@ -18,7 +19,12 @@ FrameScores = Callable[[Sequence[Clip]], Iterable[NDArray[np.float64]]]
 
 @dataclass(frozen=True)
 class FramePolicy:
-    frames: int  # how many crops of a track in a video are worth keeping
+    frames: int
+
+    @property
+    def kept(self) -> int:
+        """How many crops of a track in a video are worth keeping."""
+        return self.frames
 
     def choose(self, clips: Sequence[Clip], score: FrameScores, from_end: bool = False) -> list[Clip]:
         raise NotImplementedError
@@ -47,16 +53,17 @@ class Consecutive(FramePolicy):
 class Spread(FramePolicy):
     """The best frame in each span of time. A tracklet that leaves half of the spans empty is also seen mirrored."""
 
+    @property
+    def kept(self) -> int:
+        return max(self.frames, LEAST_KEPT)
+
     def choose(self, clips: Sequence[Clip], score: FrameScores, from_end: bool = False) -> list[Clip]:
-        return [self._best([load(frame) for frame in evenly(clip, self.frames * LOOKS_PER_SPAN)]) for clip in clips]
+        return [_best([load(frame) for frame in evenly(clip, self.kept * LOOKS_PER_SPAN)], self.kept) for clip in clips]
 
     def shown(self, chosen: Clip) -> Clip:
-        return chosen if 2 * len(chosen) > self.frames else [*chosen, *(load(frame)[:, ::-1] for frame in chosen)]
-
-    def _best(self, crops: Clip) -> Clip:
-        if len(crops) <= self.frames:
-            return crops
-        return [crops[i] for i in best_in_spans([crop_merit(load(c)) for c in crops], range(len(crops)), self.frames)]
+        if 2 * len(chosen) > self.frames:
+            return _best(chosen, self.frames)
+        return [*chosen, *(load(frame)[:, ::-1] for frame in chosen)]
 
     def __str__(self) -> str:
         return f"spread:{self.frames}"
@@ -80,6 +87,12 @@ class Paper(FramePolicy):
 
     def __str__(self) -> str:
         return f"paper ({self.prune}% pruned, clips of {self.clip_frames})"
+
+
+def _best(crops: Clip, count: int) -> Clip:
+    if len(crops) <= count:
+        return crops
+    return [crops[i] for i in best_in_spans([crop_merit(load(crop)) for crop in crops], range(len(crops)), count)]
 
 
 def frame_policy(name: str, clip_frames: int, prune: int) -> FramePolicy:

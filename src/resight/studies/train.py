@@ -24,7 +24,7 @@ from resight.training.cache import cached
 from resight.training.export import export_model, history_of
 from resight.training.folder import export_fusion
 from resight.training.loop import start_accelerator
-from resight.training.recipe import Recipe, changed, load_recipe
+from resight.training.recipe import Recipe, changed, gentle_on, load_recipe
 from resight.training.run import claimed
 from resight.training.stages import Stages
 
@@ -47,9 +47,10 @@ def train(
     `device` is "auto", "cpu", "cuda[:N]" or "mps". Returns the model's folder.
     """
     parent = None if start_from is None else find_model(start_from)
-    settings = load_recipe(recipe or ("fine-tune" if parent else "fcfnet"), changes)
     if parent:
-        settings = _inheriting(settings, read_config(parent), changes)
+        settings = _inheriting(load_recipe(recipe or "fine-tune"), read_config(parent), changes)
+    else:
+        settings = load_recipe(recipe or "fcfnet", changes)
     return train_recipe(load_dataset(dataset, split, protocol), Path(out), settings, start_accelerator(device), parent)
 
 
@@ -102,7 +103,8 @@ def train_recipe(
 def _inheriting(recipe: Recipe, parent: ModelConfig, changes: Sequence[str]) -> Recipe:
     """The recipe with the parent's architecture and frame policy."""
     architecture = parent.architecture
-    if architecture.own_fusion and recipe.model.own_fusion != architecture.own_fusion:
+    named = [recipe.model.own_fusion, *(change.partition("=")[2].strip(" \"'") for change in changes)]
+    if architecture.own_fusion and architecture.own_fusion not in named:
         raise ResightError(f"That model's fusion is code. If you trust it, add --set fusion={architecture.own_fusion}")
     if architecture.family != recipe.model.family:
         raise ResightError(f"That model is an {architecture.family}: add --recipe {architecture.family}.")
@@ -114,6 +116,8 @@ def _inheriting(recipe: Recipe, parent: ModelConfig, changes: Sequence[str]) -> 
     }
     if parent.policy == "paper":
         fixed["frames"] = parent.clip_frames
+    if not recipe.changed("frozen_blocks", "rate_decay"):
+        fixed |= gentle_on(architecture)
     inheriting = changed(recipe.model_dump() | fixed, changes)
     if (inheriting.model, inheriting.has_scorer) != (architecture, parent.has_scorer):
         raise ResightError("--from keeps the model's architecture, and whether it prunes: --set cannot change those.")

@@ -128,6 +128,11 @@ class Recipe(Optimisation):
         return self.model_copy(update={key: value for key, value in defaults.items() if getattr(self, key) is None})
 
 
+def gentle_on(model: Architecture) -> dict[str, Any]:
+    """The settings that spare a transformer's lower blocks, which serve any site as they are."""
+    return {"frozen_blocks": min(2, model.blocks), "rate_decay": 0.85} if model.blocks else {}
+
+
 def load_recipe(name: StrPath, changes: Iterable[str] = ()) -> Recipe:
     """A built-in recipe or a TOML file, with each KEY=VALUE of `changes` applied."""
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.toml"))}

@@ -22,7 +22,7 @@ from resight.training.cache import TrainingSet
 from resight.training.export import export_model
 from resight.training.loop import fit, start_accelerator
 from resight.training.objectives.site import BATCH, SiteObjective
-from resight.training.recipe import Augment, Recipe
+from resight.training.recipe import Augment, Recipe, gentle_on
 
 OPEN = FCFNetSettings(
     backbone="facebook/dinov2-small",
@@ -59,7 +59,7 @@ def site_recipe(parent: ModelConfig | None) -> Recipe:
         schedule="trapezoid",
         temperature=0.07,
         compact=True,
-        **kept | ({"frozen_blocks": min(2, model.blocks), "rate_decay": 0.85} if model.blocks else {}),
+        **kept | gentle_on(model),
     )
 
 
