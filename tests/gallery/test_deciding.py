@@ -113,11 +113,8 @@ def test_ward_and_campus_keep_their_figures(real_data):
         false, found = matching.rates(searches)
         assert false <= 5 and found >= least
     # By id, the probabilities of the grade `possible` are known to be too high.
-    for stated, true, _ in [
-        *matching.reliability(done[matching.STILL]),
-        matching.reliability(done[matching.BY_ID])[-1],
-    ]:
-        assert abs(stated - true) <= 10
+    by_id, by_still = map(matching.reliability, done.values())
+    assert all(abs(stated - true) <= 10 for stated, true, _ in [*by_still, by_id[0], by_id[-1]])
     assert matching.pairwise_f1(site.passages[0], people) >= 0.95
     found, true, false = matching.campus(real_data / "campus")
     assert found >= 0.75 * true and not false
