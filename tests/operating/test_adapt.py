@@ -135,9 +135,13 @@ def test_from_a_trained_model_it_keeps_the_terms_and_moves_only_if_clearly_bette
     assert new["threshold"] >= old["threshold"] and "owes nothing" not in (tmp_path / "out/README.md").read_text()
 
 
-def test_what_cannot_work_is_refused_before_any_training(site, small, crops, cli):
+def test_four_people_are_too_few(site, cli):
+    ran = cli("adapt", site)
+    assert ran.status == 2 and "too little to learn from" in ran.err
+
+
+def test_what_cannot_work_is_refused_before_any_training(small, crops, cli):
     for arguments, reason in [
-        ([site], "too little to learn from"),
         ([small, "--minutes", 0], "above 0"),
         ([small, "--out", crops], "other files"),
         ([small, "--from", "./nowhere"], "no model folder"),
