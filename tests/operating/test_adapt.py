@@ -137,7 +137,7 @@ def test_from_a_trained_model_it_keeps_the_terms_and_moves_only_if_clearly_bette
 
 def test_four_people_are_too_few(site, cli):
     ran = cli("adapt", site)
-    assert ran.status == 2 and "too little to learn from" in ran.err
+    assert ran.status == 2 and "too little to learn from" in ran.err and not (site / "adapting").exists()
 
 
 def test_what_cannot_work_is_refused_before_any_training(small, crops, cli):
@@ -154,4 +154,4 @@ def test_what_cannot_work_is_refused_before_any_training(small, crops, cli):
         gallery.add(people_vectors(1, 1)[0, 0], camera="hall")
         with pytest.raises(ResightError, match="bare descriptors"):
             resight.adapt(gallery)
-    assert not (site / "adapting").exists() and not (small / "adapting").exists()
+    assert not (small / "adapting").exists()
