@@ -103,8 +103,7 @@ def train_recipe(
 def _inheriting(recipe: Recipe, parent: ModelConfig, changes: Sequence[str]) -> Recipe:
     """The recipe with the parent's architecture and frame policy."""
     architecture = parent.architecture
-    named = [recipe.model.own_fusion, *(change.partition("=")[2].strip(" \"'") for change in changes)]
-    if architecture.own_fusion and architecture.own_fusion not in named:
+    if architecture.own_fusion and changed(recipe.model_dump(), changes).model.own_fusion != architecture.own_fusion:
         raise ResightError(f"That model's fusion is code. If you trust it, add --set fusion={architecture.own_fusion}")
     if architecture.family != recipe.model.family:
         raise ResightError(f"That model is an {architecture.family}: add --recipe {architecture.family}.")
