@@ -171,3 +171,20 @@ def test_reading_ahead_is_bounded_and_passes_errors_on():
     with pytest.raises(KeyError):
         list(ahead)
     assert len(made) == 100
+
+
+def test_a_reader_that_stops_early_stops_the_thread_and_closes_the_source():
+    threads, made = threading.active_count(), []
+
+    def items():
+        try:
+            for n in range(100):
+                made.append(n)
+                yield n
+        finally:
+            made.append("closed")
+
+    ahead = ReadAhead(items(), lambda n: 1, 3)
+    assert next(iter(ahead)) == 0
+    ahead.close()
+    assert made[-1] == "closed" and len(made) <= 5 and threading.active_count() == threads

@@ -8,6 +8,7 @@ from scipy.io import savemat
 import resight
 from resight.footage.boxes import Detections, iou
 from resight.models.pyramid_detector import Cells
+from resight.studies.train_detector import read_recipe
 from resight.training.detection.batches import batch_maker
 from resight.training.detection.labels import labelled
 from resight.training.detection.objective import assign
@@ -107,3 +108,9 @@ def test_a_trained_detector_loads_and_runs_at_any_size(pictures, cli):
     detector = resight.load_detector(pictures / "run")
     assert detector.settings.sure == 0.45
     assert [len(detector.network(scene([], size))) for size in ((64, 32), (100, 200))] == [42, 588]
+
+
+def test_a_faulty_recipe_names_the_set_and_the_setting(pictures):
+    (pictures / "recipe.toml").write_text(RECIPE.replace("share =", "shares ="))
+    with pytest.raises(resight.ResightError, match=r"shares, in \[\[sets\]\] number 1: no such setting"):
+        read_recipe(pictures / "recipe.toml")

@@ -1,14 +1,11 @@
 """Training a person detector, from pictures to a folder that `--detector` takes."""
 
-import tomllib
 from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
 import torch
-from pydantic import ValidationError
 
-from resight.errors import ResightError
 from resight.files import StrPath
 from resight.footage.boxes import Detections, clipped, rescaled
 from resight.footage.detector import load_detector
@@ -24,6 +21,7 @@ from resight.training.detection.objective import DetectionObjective
 from resight.training.detection.recipe import DetectorRecipe
 from resight.training.detection.scenes import SceneMaker
 from resight.training.loop import fit, start_accelerator
+from resight.training.recipe_files import checked, read_toml
 from resight.training.run import claimed
 
 BUNDLED = Path(detection.__file__).parent / "bundled.toml"
@@ -54,10 +52,7 @@ def train_detector(pictures: StrPath, out: StrPath, *, recipe: StrPath | None = 
 
 
 def read_recipe(path: Path) -> DetectorRecipe:
-    try:
-        return DetectorRecipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError, ValidationError) as error:
-        raise ResightError(f"{path} is not a detector's recipe: {error}") from error
+    return checked(DetectorRecipe, read_toml(path))
 
 
 def scene_maker(root: Path, recipe: DetectorRecipe, labels: Path) -> SceneMaker:

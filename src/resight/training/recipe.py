@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, model_validator
 
 from resight.datasets import Dataset
 from resight.embedding.frame_policies import POLICY_PATTERN
@@ -14,6 +14,7 @@ from resight.errors import ResightError
 from resight.files import StrPath
 from resight.models.families import FAMILIES
 from resight.models.settings import Architecture, FCFNetSettings, Settings
+from resight.training.recipe_files import checked, read_toml
 
 BUILT_IN = Path(__file__).parent / "recipes"
 ONLY_FOR = {
@@ -139,11 +140,7 @@ def load_recipe(name: StrPath, changes: Iterable[str] = ()) -> Recipe:
     path = built_in.get(str(name), Path(name))
     if not path.is_file():
         raise ResightError(f"There is no recipe '{name}'. Name a TOML file, or one of: {', '.join(built_in)}.")
-    try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise ResightError(f"{path} is not TOML in UTF-8: {error}") from error
-    return changed(values, changes)
+    return changed(read_toml(path), changes)
 
 
 def changed(values: dict[str, Any], changes: Iterable[str]) -> Recipe:
@@ -160,15 +157,7 @@ def changed(values: dict[str, Any], changes: Iterable[str]) -> Recipe:
         home = next((t for t, keys in tables.items() if key.removeprefix(f"{t}.") in keys), None)
         (values[home] if home else values)[key.removeprefix(f"{home}.")] = _toml_value(text)
     values["model"].setdefault("family", "fcfnet")
-    try:
-        return Recipe.model_validate(values)
-    except ValidationError as error:
-        problems = [
-            f"{e['loc'][-1] if e['loc'] else 'recipe'}: "
-            + ("no such setting" if e["type"] == "extra_forbidden" else e["msg"].removeprefix("Value error, "))
-            for e in error.errors()
-        ]
-        raise ResightError(f"The recipe is not valid. {'; '.join(problems)}.") from error
+    return checked(Recipe, values)
 
 
 def _toml_value(text: str) -> Any:
