@@ -175,3 +175,21 @@ def test_dry_run_and_time_limits_decode_nothing(tmp_path, cli, detector):
 def test_the_real_detector_finds_six_visits(real_data):
     visits = [(t.start, t.end) for t in indexed(real_data / "one-by-one").tracklets()]
     np.testing.assert_allclose(visits, [(8, 19), (24, 44), (52, 68), (76, 86), (94, 118), (124, 135)], atol=4)
+
+
+def test_a_shop_front_keeps_its_walkers_and_sets_its_mannequins_aside(real_data):
+    """The moments are model-labelled: for each walker, a second in mid passage, and where they are then."""
+    walkers = {
+        "EnterExitCrossingPaths1front": [(11.4, 200, 135), (11.4, 235, 105)],
+        "OneLeaveShop1front": [(5, 316, 110)],
+        "OneLeaveShopReenter1front": [(9, 210, 140), (15, 305, 133)],
+    }
+    gallery = indexed(real_data / "shop", camera="shop")
+    searchable, found = [t for t in gallery.tracklets() if not t.fixture], set()
+    for name, moments in walkers.items():
+        paths = {t.id: gallery.boxes(t.id).every_frame() for t in searchable if t.source.endswith(f"{name}.mpg")}
+        for second, x, y in moments:
+            boxes = ((n, box) for n, path in paths.items() for box in path.boxes[path.frames == round(25 * second)])
+            [walker] = [n for n, (left, top, right, bottom) in boxes if left < x < right and top < y < bottom]
+            found.add(walker)
+    assert len(found) == 5 and len(searchable) <= 7

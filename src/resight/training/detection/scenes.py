@@ -64,6 +64,8 @@ class SceneMaker:
             self._lay_picture(scene, (left, top), np.array([right - left, bottom - top]), rng)
         if self.cut_outs and rng.random() < (0.25 if len(scene.people) > 2 else 0.65):
             self._lay_passers_by(scene, rng)
+        if rng.random() < 0.3:
+            scene.image = _in_shade(scene.image, rng)
         scene.image = _as_filmed(scene.image, rng)
         return scene
 
@@ -110,9 +112,20 @@ class SceneMaker:
             beside = feet + usual * np.array([rng.choice([-1, 1]) * rng.uniform(0.12, 0.5), rng.uniform(0, 0.15)])
             feet = beside if rng.random() < 0.55 else rng.random(2) * scene.image.size + [0, usual / 2]
             corner = (feet - [person.width / 2, person.height]).astype(int).tolist()
+            if rng.random() < 0.25:
+                person = _camouflaged(person, ground, corner, rng)
             scene.lay(person, corner, np.array([[0.0, 0, *person.size]]), np.empty((0, 4)))
         if rng.random() < 0.6:
             _lay_obstacle(scene, ground, feet, usual, rng)
+
+
+def _camouflaged(person: Image.Image, ground: Image.Image, corner: Sequence[int], rng: Generator) -> Image.Image:
+    """Dressed much like what is behind them. Photographers avoid that, and cameras cannot."""
+    x, y = np.clip(np.add(corner, np.array(person.size) // 2), 8, np.array(ground.size) - 8).tolist()
+    behind = ground.resize((1, 1), BILINEAR, (x - 8, y - 8, x + 8, y + 8)).resize(person.size)
+    faded = Image.blend(person.convert("RGB"), behind, rng.uniform(0.3, 0.7))
+    faded.putalpha(person.getchannel("A"))
+    return faded
 
 
 def _lay_obstacle(scene: Scene, ground: Image.Image, feet: np.ndarray, height: float, rng: Generator) -> None:
@@ -122,6 +135,13 @@ def _lay_obstacle(scene: Scene, ground: Image.Image, feet: np.ndarray, height: f
     obstacle = ground.resize(tuple(size), box=tuple(np.concatenate([low, low + rng.integers(1, 17, 2)])))
     corner = feet - [size[0] / 2 + rng.normal(0, 0.2) * height, size[1]]
     scene.lay(obstacle.convert("RGBA"), corner.astype(int).tolist(), np.empty((0, 4)), np.empty((0, 4)))
+
+
+def _in_shade(image: Image.Image, rng: Generator) -> Image.Image:
+    """Exposed for its bright part, which leaves the rest dim, flat and tinted."""
+    gloom = Image.new("RGB", image.size, tuple(rng.normal(rng.uniform(25, 90), 9, 3).clip(0).astype(int).tolist()))
+    patches = (rng.random(tuple(rng.integers(1, 4, 2))) < 0.7) * rng.uniform(110, 200)
+    return Image.composite(gloom, image, Image.fromarray(patches.astype(np.uint8)).resize(image.size, BILINEAR))
 
 
 def _as_filmed(image: Image.Image, rng: Generator) -> Image.Image:
