@@ -41,7 +41,7 @@ def test_pruning_changes_the_descriptor_at_test_time(trained):
     np.testing.assert_allclose(pruned.vector, model.embed([pruned.frames])[0], atol=1e-6)
 
 
-@pytest.mark.parametrize("length", [1, 13])
+@pytest.mark.parametrize("length", [1, 13, 46])
 def test_onnx_agrees_with_torch_in_any_batch(trained, length):
     model, frames = resight.load_model(trained, precision="float", threads=1), walk(0, length=length)
     weights, kept = load_weights(trained, model.config), model.describe([frames])[0].frames
@@ -52,6 +52,14 @@ def test_onnx_agrees_with_torch_in_any_batch(trained, length):
         )
     np.testing.assert_allclose(model.embed([frames])[0], expected, atol=1e-4)
     np.testing.assert_allclose(model.embed([frames, *(walk(n) for n in range(6))])[0], expected, atol=1e-4)
+
+
+def test_a_long_tracklet_is_fused_a_few_clips_at_a_time(trained):
+    model, sizes = resight.load_model(trained, threads=1), []
+    fusion = model.graphs.fusion
+    model.graphs = model.graphs._replace(fusion=lambda clips: sizes.append(len(clips)) or fusion(clips))
+    model.embed([walk(0, length=50)])
+    assert sizes == [8, 8, 4]  # 40 frames survive pruning, in clips of 2
 
 
 def test_int8_stays_close_to_float_on_real_crops(model, real_data):

@@ -68,9 +68,12 @@ class Embedder:
 
     def _views(self, clips: Sequence[Clip], views: list[View]) -> list[Vectors]:
         policy = self.config.frame_policy
-        features = self._run(self.graphs.frames, [policy.shown(clip) for clip in clips], views)
-        fused = [self.graphs.fusion(frames[policy.fusion_clips(len(frames))]).mean(0) for frames in features]
-        vectors = np.array(fused, np.float32).reshape(len(clips), len(views), self.config.size)
+        pieces = [policy.pieces(policy.shown(clip)) for clip in clips]
+        features = self._run(self.graphs.frames, list(chain.from_iterable(pieces)), views)
+        fused = (self.graphs.fusion(frames[policy.fusion_clips(len(frames))]) for frames in features)
+        vectors = np.empty((len(clips), len(views), self.config.size), np.float32)
+        for row, own in zip(vectors, pieces, strict=True):
+            row[:] = np.hstack([np.stack(list(islice(fused, len(views)))) for _ in own]).mean(1)
         return list(unit(vectors) if self.config.architecture.unit_length else vectors)
 
     def _run(self, graph: Graph, clips: Sequence[Clip], views: list[View]) -> Iterator[Array]:

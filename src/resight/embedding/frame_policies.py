@@ -13,6 +13,7 @@ POLICY_PATTERN = r"^(paper|(spread|consecutive):[1-9][0-9]{0,2})$"
 LOOKS_PER_SPAN = 3  # frames that `Spread` decodes in each span, so that any length costs the same
 LEAST_KEPT = 8  # under `Spread`: a reviewer and `adapt` need more crops than a costly network does
 CLIPS_KEPT = 4  # of a track in a video, under `Paper`
+CLIPS_AT_ONCE = 8  # under `Paper`: a frame's features can take 330 kB, and a tracklet can have thousands
 
 FrameScores = Callable[[Sequence[Clip]], Iterable[NDArray[np.float64]]]
 
@@ -33,8 +34,12 @@ class FramePolicy:
         """What the network sees of the chosen frames."""
         return chosen
 
+    def pieces(self, shown: Clip) -> list[Clip]:
+        """The frames in runs that can be fused apart."""
+        return [shown]
+
     def fusion_clips(self, length: int) -> NDArray[np.intp]:
-        """(clips, T) positions among the frames shown. The clips' descriptors are averaged."""
+        """(clips, T) positions in a piece. The clips' descriptors are averaged."""
         return np.arange(length)[None]
 
 
@@ -80,6 +85,10 @@ class Paper(FramePolicy):
         if not self.prune:
             return list(clips)
         return [[clip[i] for i in unpruned(s, self.prune)] for clip, s in zip(clips, score(clips), strict=True)]
+
+    def pieces(self, shown: Clip) -> list[Clip]:
+        size = CLIPS_AT_ONCE * self.clip_frames
+        return [shown[start : start + size] for start in range(0, len(shown), size)]
 
     def fusion_clips(self, length: int) -> NDArray[np.intp]:
         positions, size = np.arange(length), self.clip_frames
