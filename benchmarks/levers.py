@@ -17,6 +17,7 @@ SHORT = ["people=64", "epochs=12", "width=56"]
 LEVERS = {
     "start": [],
     "other-seed": ["seed=1"],
+    "longer": ["epochs=36"],
     "shorter": ["height=126"],
     "wider": ["width=84"],
     "larger": ["height=252", "width=98"],
