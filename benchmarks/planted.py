@@ -19,19 +19,22 @@ from resight.studies.embedded import Embedded
 from resight.studies.explain import inspect
 from resight.vectors import unit
 
-BASELINE = ["gam=off", "pwam=off", "prune=0"]
-FREED = ["pwam=off", "prune=0", "localiser_rate=1"]
+SHORT = ["backbone=resnet18.a1_in1k", "schedule=cosine", "rate=1e-3", "pwam=off", "prune=0"]
+BASELINE = [*SHORT, "frames=4", "epochs=50", "gam=off"]
+WINDOW = [*SHORT, "people=6", "frames=2", "epochs=80"]  # small batches, for the 400 steps that the full recipe has
+FREED = [*WINDOW, "localiser_rate=1"]
 LATE = [*FREED, "shift=2", "late_shift=true"]
 RUNS = {  # changes to the recipe `fcfnet`
     "sigmoid": [*BASELINE, "fusion=attention"],
     "normalised": [*BASELINE, "fusion=normalised-attention"],
     "softmax": [*BASELINE, "fusion=softmax-attention"],
-    "slow-window": ["pwam=off", "prune=0", "localiser_rate=0.01"],
+    "slow-window": WINDOW,
     "full-rate": FREED,
     "shifts": [*FREED, "shift=2"],
     "late-shifts": LATE,
     "start-0.9": [*LATE, "gam_start=0.9"],
     "known-window": [*LATE, "window_loss=10"],
+    "known-wider": [*LATE, "window_loss=10", "shift=3", "localiser_rate=3"],
 }
 
 

@@ -77,9 +77,10 @@ def _markdown(rows: Sequence[Row], gains: dict[str, dict[str, Difference]]) -> s
 
 def _comparison(rows: Sequence[Row]) -> Figure:
     figure = Figure(figsize=(8, 1.2 + 0.35 * len(rows)), layout="constrained")
+    over_splits = ", mean and standard deviation" if len(rows[0].scores) > 1 else ""
     for axes, column in zip(figure.subplots(1, 2, sharey=True), ("rank1", "map"), strict=True):
         means, spreads = zip(*(row.summary(column) for row in rows), strict=True)
         axes.errorbar(means, [row.name for row in rows], xerr=spreads, fmt="o", capsize=3)
-        axes.set(xlabel=f"{COLUMNS[column]} (%), mean and standard deviation", ylim=(len(rows) - 0.5, -0.5))
+        axes.set(xlabel=f"{COLUMNS[column]} (%){over_splits}", ylim=(len(rows) - 0.5, -0.5))
         axes.grid(alpha=0.3)
     return figure

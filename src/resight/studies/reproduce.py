@@ -11,7 +11,7 @@ from resight.datasets import Dataset, load_dataset
 from resight.embedding.embedder import load_model
 from resight.errors import ResightError
 from resight.files import StrPath, digest, replacing
-from resight.progress import log
+from resight.progress import counted, log
 from resight.reports.study import Row, write_study
 from resight.runtime import device_name
 from resight.studies.embedded import Embedded, check_scorable, embed_protocol
@@ -78,7 +78,7 @@ class Reproduction:
     def estimate(self) -> str:
         runs = [(data, self._recipe(name, data)) for data, name in self._runs()]
         seconds = seconds_left(runs, self.out / "checkpoints", self.accelerator)
-        size = f"{len(self.chosen)} variants on {len(self.training)} splits"
+        size = f"{counted(len(self.chosen), 'variant')} on {counted(len(self.training), 'split')}"
         return f"{size}: about {clock(seconds)} of training to do on {device_name(str(self.accelerator.device))}."
 
     def run(self) -> str | None:
@@ -100,9 +100,10 @@ class Reproduction:
                 row.scores.append(scores := embedded.scores())
                 row.people.extend(embedded.people(scores))
                 log.info("Split %s, %s: %r", trained.split, row.name, scores)
+        splits, recipe = counted(len(self.training), "split"), ", ".join([str(self.recipe), *self.changes])
         method = (
-            f"{title}, protocol {test.protocol()[0]}, {len(self.training)} splits ({test.split_origin}); recipe "
-            f"{', '.join([str(self.recipe), *self.changes])}. The paper's figures are from {self.study['source']}."
+            f"{title}, protocol {test.protocol()[0]}, {splits} ({test.split_origin}); recipe {recipe}. "
+            f"The paper's figures are from {self.study['source']}."
         )
         return write_study(self.out, self.name, method, rows)
 
