@@ -1,29 +1,27 @@
-"""Unlabelled person crops for distillation, cut by the labels that `train-detector` leaves in its folder.
+"""Unlabelled person crops for distillation, cut from any pictures by the bundled detector.
 
-python -m benchmarks.crops PICTURES DETECTOR_FOLDER OUT
+python -m benchmarks.crops OUT FOLDER...
 """
 
 import sys
 from pathlib import Path
 
-from PIL import Image
+from resight.embedding.policy import evenly
+from resight.footage.photos import people_in
+from resight.frames.images import images_in, read_image, shrink, to_jpeg
 
-from resight.studies.train_detector import BUNDLED, read_recipe, scene_maker
+PICTURES = 600  # of each folder
+SHORTEST, TALLEST, UPRIGHT = 72, 168, (1.8, 4.5)  # pixels, and height over width
 
-SHORTEST, UPRIGHT = 72, (1.8, 4.5)  # pixels, and height over width
 
-
-def cut(pictures: Path, detector: Path, out: Path) -> None:
+def cut(out: Path, *folders: Path) -> None:
     out.mkdir(parents=True, exist_ok=True)
-    sets = scene_maker(pictures.resolve(), read_recipe(BUNDLED), detector / "labels").sets
-    for n, (path, people, _) in enumerate(picture for pictures in sets for picture in pictures):
-        with Image.open(path) as image:
-            for i, box in enumerate(people):
-                width, height = box[2:] - box[:2]
-                if height >= SHORTEST and UPRIGHT[0] * width < height < UPRIGHT[1] * width:
-                    crop = image.crop(tuple(box)).convert("RGB")
-                    crop.thumbnail((96, 168))
-                    crop.save(out / f"{n}-{i}.jpg", quality=85)
+    for n, path in enumerate(path for folder in folders for path in evenly(images_in(folder), PICTURES)):
+        picture = read_image(path)
+        for i, (left, top, right, bottom) in enumerate(people_in(picture)):
+            width, height = right - left, bottom - top
+            if height >= SHORTEST and UPRIGHT[0] * width < height < UPRIGHT[1] * width:
+                (out / f"{n}-{i}.jpg").write_bytes(to_jpeg(shrink(picture[top:bottom, left:right], TALLEST)))
 
 
 if __name__ == "__main__":

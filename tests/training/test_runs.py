@@ -141,6 +141,17 @@ def test_three_oddly_numbered_people_fine_tune_the_bundled_model(tmp_path, cli, 
     assert np.vdot(tuned.embed([walk(0)]), model.embed([walk(0)])) > 0.9
 
 
+def test_fine_tuning_may_change_the_frames_size_and_nothing_else(tmp_path, model):
+    root, brief = make_dataset(tmp_path / "data", [1, 2, 3]), ["epochs=1", "rate=1e-9"]
+    with pytest.raises(resight.ResightError, match="changes only its size"):
+        resight.train(root, tmp_path / "shallow", start_from="bundled", changes=[*brief, "depth=9"])
+    folder = resight.train(root, tmp_path / "run", split="all", start_from="bundled", changes=[*brief, "width=56"])
+    narrow, people = resight.load_model(folder), [walk(n) for n in range(3)]
+    assert narrow.config.architecture.width == 56
+    cosines = narrow.embed(people) @ model.embed(people).T
+    assert cosines.argmax(1).tolist() == [0, 1, 2] and cosines.diagonal().min() > 0.8
+
+
 def test_one_camera_is_announced_before_training_and_scored_by_the_protocol_that_fits(tmp_path, cli, monkeypatch):
     root = make_dataset(tmp_path / "data", cameras=["hall"], tracklets=2)
     interfere(monkeypatch, {0}, interrupt)

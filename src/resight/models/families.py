@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from torch import nn
+from torch.nn import functional as F
 
 from resight.errors import ResightError
 from resight.models.fcfnet.network import FCFNet
@@ -36,6 +37,17 @@ def build_network(settings: Architecture, pretrained: bool = False, run_code: bo
     and the network can only `encode`."""
     own_fusion = _own_fusion(settings.own_fusion) if run_code and settings.own_fusion else None
     return FAMILIES[settings.family].build(settings, pretrained, own_fusion)
+
+
+def resized(network: Network, height: int, width: int) -> Network:
+    """The same weights for frames of another size. Only a transformer's positions depend on it."""
+    other = build_network(network.settings.model_copy(update={"height": height, "width": width}), run_code=True)
+    state = network.state_dict()
+    for name, wanted in other.state_dict().items():
+        if state[name].shape != wanted.shape:
+            state[name] = F.interpolate(state[name], wanted.shape[2:], mode="bicubic")
+    other.load_state_dict(state)
+    return other.train(network.training)
 
 
 def _own_fusion(name: str) -> OwnFusion:

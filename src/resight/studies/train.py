@@ -118,8 +118,9 @@ def _inheriting(recipe: Recipe, parent: ModelConfig, changes: Sequence[str]) -> 
     if not recipe.changed("frozen_blocks", "rate_decay"):
         fixed |= gentle_on(architecture)
     inheriting = changed(recipe.model_dump() | fixed, changes)
-    if (inheriting.model, inheriting.has_scorer) != (architecture, parent.has_scorer):
-        raise ResightError("--from keeps the model's architecture, and whether it prunes: --set cannot change those.")
+    at_its_size = inheriting.model.model_copy(update={"height": architecture.height, "width": architecture.width})
+    if (at_its_size, inheriting.has_scorer) != (architecture, parent.has_scorer):
+        raise ResightError("--from keeps the model's architecture, and whether it prunes: --set changes only its size.")
     return inheriting
 
 

@@ -7,7 +7,7 @@ import torch
 from accelerate import Accelerator
 
 from resight.files import digest
-from resight.models.families import build_network
+from resight.models.families import build_network, resized
 from resight.models.network import Model, Network
 from resight.training.cache import TrainingSet
 from resight.training.loop import fit
@@ -61,10 +61,11 @@ class Stages:
         return self._fit("Stage 2", final), scorer
 
     def _fine_tune(self, recipe: Recipe, parent: Model) -> tuple[IdentityObjective, Network | None]:
-        """One stage from the parent's weights. Its frame scorer stays as it is."""
+        """One stage from the parent's weights. Its frame scorer learns nothing more."""
+        size = recipe.model.height, recipe.model.width
+        network, scorer = resized(parent.network, *size), parent.scorer and resized(parent.scorer, *size)
         torch.manual_seed(recipe.seed)
-        objective = objective_for(parent.network, recipe, self._kept(recipe, parent.scorer, recipe))
-        return self._fit("Fine-tuning", objective), parent.scorer
+        return self._fit("Fine-tuning", objective_for(network, recipe, self._kept(recipe, scorer, recipe))), scorer
 
     def _fresh(self, recipe: Recipe, data: TrainingSet) -> IdentityObjective:
         torch.manual_seed(recipe.seed)
