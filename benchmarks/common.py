@@ -9,6 +9,8 @@ from pathlib import Path
 
 import resight
 from resight.datasets import load_dataset
+from resight.embedding.embedder import Description, Embedder
+from resight.frames.images import Clip
 from resight.vectors import Vectors
 
 RESIGHT = [sys.executable, "-m", "resight"]
@@ -43,9 +45,25 @@ def embedded(path: Path) -> dict[tuple[str, str], Vectors]:
     return {(str(t.person), t.camera): vector for t, vector in zip(tracklets, vectors, strict=True)}
 
 
-def filled(vectors: dict[tuple[str, str], Vectors], keys: Sequence[tuple[str, str]]) -> resight.Gallery:
+class Remembering(Embedder):
+    """The bundled model, which describes each list of files once, however many galleries ask."""
+
+    def __init__(self) -> None:
+        model = resight.load_model()
+        super().__init__(model.folder, model.config, model.graphs, model.device, model.threads)
+        self._described: dict[tuple[object, ...], Description] = {}
+
+    def describe(self, clips: Sequence[Clip]) -> list[Description]:
+        new = [clip for clip in clips if tuple(clip) not in self._described]
+        self._described |= zip(map(tuple, new), super().describe(new), strict=True)
+        return [self._described[tuple(clip)] for clip in clips]
+
+
+def filled(
+    vectors: dict[tuple[str, str], Vectors], keys: Sequence[tuple[str, str]], model: Embedder | None = None
+) -> resight.Gallery:
     """A gallery in memory, with each tracklet's person as its key."""
-    gallery = resight.Gallery()
+    gallery = resight.Gallery(model=model)
     for person, camera in keys:
         gallery.add(vectors[person, camera], camera=camera, key=person)
     return gallery

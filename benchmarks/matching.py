@@ -9,14 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 import resight
-from benchmarks.common import embedded, filled, halves
+from benchmarks.common import Remembering, filled, halves
 from resight.datasets import load_dataset
 from resight.embedding.points import MATCH, SURE
 from resight.embedding.policy import evenly
-from resight.frames.images import load, resize
+from resight.frames.images import Clip, load, resize
 from resight.vectors import Vectors
 
 Descriptors = dict[tuple[str, str], Vectors]
+Clips = dict[tuple[str, str], Clip]
 BY_ID, NEW_CAMERA, INDEXED_CAMERA, STILL = MODES = (
     "by id",
     "by crops from a new camera",
@@ -31,8 +32,10 @@ FLAWS = {
 
 
 class Site(NamedTuple):
+    model: Remembering
     passages: Sequence[Descriptors]  # one for each time that everyone passes
-    stills: Descriptors
+    crops: Descriptors | Clips  # what a search by crops is given
+    stills: Clips
     distractors: Sequence[Vectors] = ()
 
 
@@ -52,13 +55,13 @@ def searches(site: Site, people: list[str], size: int, mode: str, draws: int = 4
         inside, asked = order[:size], order[: size + max(size, 35)]
         own = {BY_ID: asked, INDEXED_CAMERA: inside}.get(mode, [])
         keys = [(p, asking) for p in own] + [(p, c) for p in inside for c in others]
-        with filled(site.passages[0], keys) as gallery:
+        with filled(site.passages[0], keys, site.model) as gallery:
             for passage, (person, camera) in ((passage, key) for passage in site.passages[1:] for key in keys):
                 gallery.add(passage[person, camera], camera=camera, key=person)
             for vector in site.distractors:
                 gallery.add(vector, camera=str(rng.choice([asking] * bool(own) + others)))
             for number, person in enumerate(asked, 1):
-                pictures = site.stills if mode == STILL else site.passages[0]
+                pictures = site.stills if mode == STILL else site.crops
                 hits = gallery.search(number if mode == BY_ID else pictures[person, asking])
                 hits = [hit for hit in hits if (hit.tracklet.key, hit.tracklet.camera) != (person, asking)]
                 yield Search(person in inside, [(hit.probability, hit.tracklet.key == person) for hit in hits])
@@ -78,15 +81,14 @@ def reliability(done: Sequence[Search]) -> list[tuple[float, float, int]]:
     return [(100 * chances[own].mean(), 100 * right[own].mean(), int(own.sum())) for own in fifths if own.any()]
 
 
-def ward_site(ward: Path, passes: int = 1) -> Site:
+def site_of(dataset: Path, passes: int = 1) -> Site:
     """A still is a tracklet's middle frame. Who passes several times shows another part of their frames each time."""
-    tracklets, model = load_dataset(ward, "all").tracklets, resight.load_model()
-
-    def described(clips: Sequence[Sequence[str]]) -> Descriptors:
-        return {(str(t.person), t.camera): vector for t, vector in zip(tracklets, model.embed(clips), strict=True)}
-
-    parts = [described([np.array_split(t.images, passes)[n].tolist() for t in tracklets]) for n in range(passes)]
-    return Site(parts, described([[t.images[t.frames // 2]] for t in tracklets]))
+    clips = {(str(t.person), t.camera): t.images for t in load_dataset(dataset, "all").tracklets}
+    model, stills = Remembering(), {key: [clip[len(clip) // 2]] for key, clip in clips.items()}
+    parts = [[np.array_split(clip, passes)[n].tolist() for clip in clips.values()] for n in range(passes)]
+    passages = [dict(zip(clips, model.embed(part), strict=True)) for part in parts]
+    only_stills = all(len(clip) == 1 for clip in clips.values())
+    return Site(model, passages, stills if only_stills else passages[0], stills)
 
 
 def campus(folder: Path) -> tuple[int, int, int]:
@@ -136,17 +138,17 @@ def flawed(ward: Path) -> Iterator[str]:
 
 
 def run(options: Namespace) -> Iterator[str]:
-    viper, groups = embedded(options.viper) if options.viper else {}, halves(options.data / "ward")
-    sites = {"": ward_site(options.data / "ward"), ", passing three times": ward_site(options.data / "ward", 3)}
+    viper, groups = site_of(options.viper) if options.viper else None, halves(options.data / "ward")
+    sites = {"": site_of(options.data / "ward"), ", passing three times": site_of(options.data / "ward", 3)}
     if viper:
-        sites[", among 1,000 distractors"] = sites[""]._replace(distractors=list(viper.values())[:1000])
+        sites[", among 1,000 distractors"] = sites[""]._replace(distractors=list(viper.passages[0].values())[:1000])
     ward = sites[""].passages[0]
     sets = [("WARD", sites[""], groups["all 70"], size) for size in (3, 10)]
     sets += [(f"WARD{name}", site, groups["all 70"], 35) for name, site in sites.items()]
     sets += [(f"WARD, {name}", sites[""], groups[name], 17) for name in ("tuning half", "other half")]
     if viper:
-        people = sorted({person for person, _ in viper})
-        sets += [("VIPeR", Site([viper], viper), people, size) for size in (30, 300)]
+        people = sorted({person for person, _ in viper.stills})
+        sets += [("VIPeR", viper, people, size) for size in (30, 300)]
     for name, site, people, size in sets:
         for mode in (mode for mode in MODES if mode != STILL or name != "VIPeR"):
             done = list(searches(site, people, size, mode, 2 if site.distractors or size > 100 else 4))

@@ -68,6 +68,16 @@ def test_a_sure_match_and_its_case_carry_a_photo_on():
         assert [hit.tracklet.id for hit in hits[:2] if hit.match and not hit.confirmed] == [near, changed]
 
 
+def test_an_unknown_camera_counts_as_the_candidates_own_but_less_so_for_a_lone_photo():
+    frames = walk(0, "yard", 4)
+    with Gallery() as gallery:
+        gallery.add(walk(0, "hall"), camera="hall")
+        scores = [gallery.search(frames, from_camera=camera)[0].score for camera in (None, "hall")]
+        assert scores[0] == pytest.approx(scores[1], abs=1e-3)
+        photo, descriptor = (gallery.search(q)[0].score for q in (frames[:1], gallery.model.embed([frames[:1]])))
+        assert photo == pytest.approx(descriptor + 0.04, abs=1e-4)
+
+
 @pytest.mark.usefixtures("usual_points")
 def test_no_match_is_said_only_when_nothing_is_possible(cli):
     with Gallery("g") as gallery:
@@ -107,7 +117,7 @@ def test_points_are_raised_for_a_model_under_which_strangers_match():
 
 
 def test_ward_and_campus_keep_their_figures(real_data):
-    site, people = matching.ward_site(real_data / "ward"), halves(real_data / "ward")["all 70"]
+    site, people = matching.site_of(real_data / "ward"), halves(real_data / "ward")["all 70"]
     done = {mode: list(matching.searches(site, people, 35, mode)) for mode in (matching.BY_ID, matching.STILL)}
     for searches, least in zip(done.values(), (95, 75), strict=True):
         false, found = matching.rates(searches)

@@ -23,6 +23,7 @@ class Asker(NamedTuple):
     looks: Looks  # of one row
     own: Collection[int] = ()  # the visits known to be this person,
     rejected: Collection[int] = ()  # and those that someone has said are not
+    credit: float = 0  # added to every score
 
 
 class Scored(NamedTuple):
@@ -40,7 +41,7 @@ class Shortlist(NamedTuple):
 def contest(snapshot: Snapshot, asker: Asker, where: Filter, top: int) -> list[Scored]:
     """The best `top` visits that pass the filter, best first."""
     leaders, candidates, rivals, unseen = shortlist(snapshot, asker, where, top + SPARE)
-    scores = snapshot.rivalry.scores(asker.looks, candidates, rivals, unseen)
+    scores = snapshot.rivalry.scores(asker.looks, candidates, rivals, unseen) + asker.credit
     scores = np.minimum(scores, _ceilings(snapshot, asker, candidates, rivals))
     scores = scores[np.searchsorted(candidates.visits, leaders.visits)]
     return [Scored(int(leaders.ids[n]), float(scores[n])) for n in np.argsort(-scores, kind="stable")[:top]]

@@ -14,9 +14,11 @@ from resight.gallery.database import IN_LIST, as_json
 from resight.gallery.filter import Filter, as_mask
 from resight.gallery.snapshot import Snapshot
 from resight.gallery.tracklets import Rows
-from resight.matching.looks import Looks
+from resight.matching.looks import NO_CAMERA, Looks
 from resight.tracklet import Tracklet
 from resight.vectors import unit
+
+LONE_PHOTO = 0.04  # what one frame's noise takes off a score, a stranger's too
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,8 @@ def search_by_vector(snapshot: Snapshot, seen: Appearance, camera: int, where: F
     """A sure match, with its case, joins the picture as the query, and so carries it on to views unlike its own."""
     cameras, points = np.array([camera]), snapshot.rivalry.points
     vectors = snapshot.calibration.apply(seen.vector[None], cameras)
-    picture = Asker(Looks(np.zeros(1, np.int64), cameras, np.array([seen.flaws]), vectors))
+    credit = LONE_PHOTO if len(seen.crops) == 1 and camera == NO_CAMERA else 0
+    picture = Asker(Looks(np.zeros(1, np.int64), cameras, np.array([seen.flaws]), vectors), credit=credit)
     anywhere = contest(snapshot, picture, Filter(), top)
     if not anywhere or (sureness := points.probability(anywhere[0].score)) < SURE:
         return _hits(snapshot, contest(snapshot, picture, where, top) if where.narrows else anywhere)
