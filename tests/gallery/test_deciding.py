@@ -8,6 +8,8 @@ from benchmarks import matching
 from benchmarks.common import halves
 from resight import Gallery
 from resight.embedding.points import OperatingPoints
+from resight.matching.looks import NO_CAMERA
+from resight.matching.rivals import Rivalry
 from resight.matching.trial import trial
 from resight.vectors import unit
 
@@ -68,14 +70,20 @@ def test_a_sure_match_and_its_case_carry_a_photo_on():
         assert [hit.tracklet.id for hit in hits[:2] if hit.match and not hit.confirmed] == [near, changed]
 
 
-def test_an_unknown_camera_counts_as_the_candidates_own_but_less_so_for_a_lone_photo():
+def test_the_more_people_a_camera_saw_the_more_a_photo_counts_as_its_own():
+    points, alike, no_rivals = OperatingPoints.around(0.6), np.ones(1, np.float32), np.zeros(1, np.float32)
+    for people, gap in ((1, 0.098), (7, 0.05), (70, 0.001)):
+        rivalry = Rivalry(points, {0: people})
+        photo, own = (rivalry.combined(alike, no_rivals, np.array([c]), np.array([0])) for c in (NO_CAMERA, 0))
+        assert photo - own == pytest.approx(gap, abs=1e-3)
+
+
+def test_a_lone_photo_gets_back_what_its_noise_costs():
     frames = walk(0, "yard", 4)
     with Gallery() as gallery:
         gallery.add(walk(0, "hall"), camera="hall")
-        scores = [gallery.search(frames, from_camera=camera)[0].score for camera in (None, "hall")]
-        assert scores[0] == pytest.approx(scores[1], abs=1e-3)
         photo, descriptor = (gallery.search(q)[0].score for q in (frames[:1], gallery.model.embed([frames[:1]])))
-        assert photo == pytest.approx(descriptor + 0.04, abs=1e-4)
+        assert photo == pytest.approx(descriptor + 0.02, abs=1e-4)
 
 
 @pytest.mark.usefixtures("usual_points")
@@ -125,9 +133,9 @@ def test_ward_and_campus_keep_their_figures(real_data):
     # By id, the probabilities of the grade `possible` are known to be too high.
     by_id, by_still = map(matching.reliability, done.values())
     assert all(abs(stated - true) <= 10 for stated, true, _ in [*by_still, by_id[0], by_id[-1]])
-    assert matching.pairwise_f1(site.passages[0], people) >= 0.95
+    assert matching.pairwise_f1(site.passages[0], people) >= 0.97
     found, true, false = matching.campus(real_data / "campus")
-    assert found >= 0.75 * true and not false
+    assert found >= 0.8 * true and not false
 
 
 def test_evaluate_reports_found_and_false_rates(tmp_path, cli):

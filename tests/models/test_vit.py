@@ -9,12 +9,16 @@ from resight.datasets import load_dataset
 from resight.models.families import build_network
 from resight.models.fcfnet import vit
 from resight.models.fcfnet.backbone import Maps
-from resight.training.cache import blank
+from resight.training.cache import blank, cached
+from resight.training.loop import start_accelerator
 from resight.training.objectives import objective_for
 from resight.training.recipe import load_recipe
+from resight.training.stages import Stages
 
 
-def test_published_weights_give_the_tokens_that_transformers_gives(tmp_path, monkeypatch):
+@pytest.fixture
+def theirs(tmp_path, monkeypatch):
+    """A small DINOv2, in the place of the published one."""
     from transformers import Dinov2Config, Dinov2Model
 
     theirs = Dinov2Model(Dinov2Config(hidden_size=384, num_attention_heads=6, num_hidden_layers=2)).eval()
@@ -22,11 +26,28 @@ def test_published_weights_give_the_tokens_that_transformers_gives(tmp_path, mon
         parameter.data += 0.02 * torch.randn_like(parameter)
     theirs.save_pretrained(tmp_path)
     monkeypatch.setattr(vit, "try_to_load_from_cache", lambda *_: str(tmp_path / "model.safetensors"))
+    return theirs
+
+
+def test_published_weights_give_the_tokens_that_transformers_gives(theirs):
     ours = build_network(load_recipe("dinov2", TINY_VIT).model, pretrained=True).eval()
     frames = torch.randn(2, 3, 84, 42)
     maps, tokens = ours.back(ours.middle(ours.front(Maps(frames)))), theirs(frames).last_hidden_state
     torch.testing.assert_close(maps.token, tokens[:, :1], atol=1e-4, rtol=0)
     torch.testing.assert_close(maps.grid.permute(0, 2, 3, 1), tokens[:, 1:].view(2, 6, 3, 384), atol=1e-4, rtol=0)
+
+
+def test_rewinding_takes_the_backbone_part_of_the_way_back_and_leaves_the_head(theirs, dataset, tmp_path):
+    short = [*TINY_VIT, "pretrained=true", "frozen_blocks=1", "rate=1e-2"]
+    recipes = [
+        load_recipe("dinov2", [*short, f"rewind={share}"]).fitted_to(load_dataset(dataset)) for share in (0, 0.3)
+    ]
+    stages = Stages(cached(load_dataset(dataset), recipes[0].model.input), tmp_path / "run", start_accelerator("cpu"))
+    trained, rewound = (stages.run(recipe).network for recipe in recipes)
+    start, (before, after) = theirs.layernorm.weight, (network.back.norm.weight for network in (trained, rewound))
+    assert (before - start).abs().max() > 1e-3
+    torch.testing.assert_close(after - start, 0.7 * (before - start))
+    torch.testing.assert_close(rewound.main_head.state_dict(), trained.main_head.state_dict())
 
 
 def test_the_first_blocks_are_frozen_and_rates_fall_towards_them(dataset):

@@ -18,7 +18,7 @@ from resight.matching.looks import NO_CAMERA, Looks
 from resight.tracklet import Tracklet
 from resight.vectors import unit
 
-LONE_PHOTO = 0.04  # what one frame's noise takes off a score, a stranger's too
+LONE_PHOTO = 0.02  # what one frame's noise takes off a score, a stranger's too
 
 
 @dataclass(frozen=True)

@@ -11,10 +11,12 @@ from resight.matching.looks import NO_CAMERA, Looks, Numbers, likeness
 from resight.vectors import Vectors, row_blocks
 
 RIVALS = 4  # on each side. So few that someone who passes all day does not count as a crowd.
-OWN_VISIT = 1.8  # how fast a rival fades as their likeness to the one they rival passes `same_person`
+OWN_VISIT = 1.8  # how fast a rival fades as their likeness to the one they rival nears `same_person`
 FEW_PEOPLE = 7  # cameras that have seen this many leave half as much room for a look-alike whom they have not
 USUAL_CAMERAS = 3  # each camera beyond these is one more chance for a stranger to match
-SAME_CAMERA = 0.1  # what sharing a camera adds to a cosine. A photo may be from any of them.
+SAME_CAMERA = (
+    0.1  # what sharing a camera adds to a cosine. A photo may be from any, which tells more the more they saw.
+)
 
 Mask = NDArray[np.bool_]
 
@@ -48,7 +50,8 @@ class Rivalry:
 
     def pressure(self, with_asker: Vectors, with_target: Vectors, eligible: Mask | np.bool_) -> Vectors:
         """(..., N) -> (...): the weight of the asker's best few rivals for a target, less the target's own visits."""
-        strengths = with_asker - OWN_VISIT * np.maximum(with_target - self.points.same_person, 0)
+        perhaps_own = self.points.same_person - self.points.softness
+        strengths = with_asker - OWN_VISIT * np.maximum(with_target - perhaps_own, 0)
         strengths = np.where(eligible, strengths, -np.inf)
         if strengths.shape[-1] > RIVALS:
             strengths = np.partition(strengths, -RIVALS)[..., -RIVALS:]
@@ -59,7 +62,8 @@ class Rivalry:
         photo = asking == NO_CAMERA
         people = (self._seen(asked) + self._seen(np.where(photo, asked, asking))) / 2
         look_alike = 1 / (1 + (people / FEW_PEOPLE) ** 2)
-        allowance = SAME_CAMERA * (photo | (asking == asked)) + self._many_cameras
+        shared_camera = np.where(photo, 1 - look_alike, asking == asked)
+        allowance = SAME_CAMERA * shared_camera + self._many_cameras
         return np.asarray(alike - self.points.softness * np.log(pressures + look_alike) - allowance, np.float32)
 
     def _seen(self, cameras: Numbers) -> NDArray[np.float64]:

@@ -21,6 +21,7 @@ ONLY_FOR = {
     "fcfnet": ("identity", "metric", "second_stage", "late_shift", "window_loss", "prune_by", "teacher"),
     "stfmm": ("squared",),
 }
+ONLY_FOR_TRANSFORMERS = ("frozen_blocks", "rate_decay", "rewind")
 
 
 class Augment(Settings):
@@ -72,6 +73,7 @@ class Recipe(Optimisation):
     localiser_rate: float = Field(0.01, ge=0)  # of GAM's last layer, as a share of `rate`
     frozen_blocks: int = Field(0, ge=0)  # of a transformer, from the input up, with the patch embedding
     rate_decay: float = Field(1, gt=0, le=1)  # each block of a transformer learns at this share of the next one's rate
+    rewind: float = Field(0, ge=0, lt=1)  # how far a trained transformer goes back to its published weights
 
     identity: Literal["classifier", "centres"] = "classifier"
     metric: Literal["triplet", "contrastive"] = "triplet"
@@ -93,10 +95,12 @@ class Recipe(Optimisation):
     @model_validator(mode="after")
     def _settings_fit(self) -> Self:
         foreign = [name for family, names in ONLY_FOR.items() if family != self.model.family for name in names]
-        if unfit := self.changed(*foreign, *(() if self.model.blocks else ("frozen_blocks", "rate_decay"))):
+        if unfit := self.changed(*foreign, *(() if self.model.blocks else ONLY_FOR_TRANSFORMERS)):
             raise ValueError(f"'{unfit[0]}' does not apply to this model")
         if self.frozen_blocks > self.model.blocks:
             raise ValueError(f"the backbone has only {self.model.blocks} blocks to freeze")
+        if self.rewind and not self.pretrained:
+            raise ValueError("without pretrained weights there is nothing to go back to: set rewind = 0")
         if self.has_scorer and not self.model.scores_frames:
             raise ValueError("pruning needs FQAM's scores: set prune = 0, or fusion = 'attention'")
         if self.model.input.flow and not self.policy.startswith("consecutive"):

@@ -15,13 +15,14 @@ from resight.training.objectives import objective_for
 from resight.training.objectives.base import IdentityObjective
 from resight.training.pruning import pruned, pruned_at_random, stored_scores
 from resight.training.recipe import Recipe
+from resight.training.rewinding import rewind
 
 STAGE_TWO_ONLY = ("second_stage", "late_shift", "window_loss", "localiser_rate")
 
 
 def stage_recipes(recipe: Recipe) -> list[Recipe]:
     """One recipe for each stage, cut down to what affects its weights, so that variants share a stage."""
-    recipe = recipe.reset("threshold", "compact")
+    recipe = recipe.reset("threshold", "compact", "rewind")
     augment = recipe.augment.reset("shift") if recipe.late_shift else recipe.augment
     plain = recipe.reset(*STAGE_TWO_ONLY).model_copy(update={"model": recipe.model.baseline(), "augment": augment})
     first = plain.reset("prune_by").model_copy(update={"prune": 0})
@@ -46,6 +47,8 @@ class Stages:
     def run(self, recipe: Recipe, parent: Model | None = None) -> Model:
         final, scorer = self._fine_tune(recipe, parent) if parent else self._from_scratch(recipe)
         final.network.settings = recipe.model
+        if recipe.rewind:
+            rewind(final.network, recipe.rewind)
         final.finish(self.data)
         return Model(final.network, scorer)
 

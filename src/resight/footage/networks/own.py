@@ -26,7 +26,7 @@ def _load(folder: str, identity: str, threads: int, _device: str) -> tuple[Netwo
         )
     except (ValueError, TypeError) as error:
         raise ResightError(f"{Path(folder, SETTINGS)} does not hold a detector's settings: {error}") from error
-    graph = open_graph(Path(folder, GRAPH), max(1, threads // 2))  # its looks are small: decoding needs a core more
+    graph = open_graph(Path(folder, GRAPH), threads)
 
     def network(pixels: Pixels) -> Detections:
         rows = graph(padded(pixels))
