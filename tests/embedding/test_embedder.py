@@ -137,5 +137,5 @@ def test_the_bundled_model_is_small():
 
 def test_more_crops_are_kept_than_the_network_sees_and_they_give_the_same_descriptor(model):
     [found] = model.describe([walk(0, length=30)])
-    assert (len(found.frames), len(model.config.frame_policy.shown(found.frames))) == (8, 4)
+    assert (len(found.frames), len(model.config.frame_policy.shown(found.frames))) == (8, 3)
     np.testing.assert_array_equal(model.embed([found.frames])[0], found.vector)

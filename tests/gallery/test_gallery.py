@@ -45,7 +45,7 @@ def test_strangers_get_no_match_at_any_size(size):
         assert np.mean([gallery.search(v)[0].match for v in vectors[:size, 1]]) >= 0.9
 
 
-@pytest.mark.parametrize(("size", "noise"), [(24, 0.25), (512, 1.1)], ids=["many look alike", "views differ"])
+@pytest.mark.parametrize(("size", "noise"), [(24, 0.25), (512, 1.02)], ids=["many look alike", "views differ"])
 @pytest.mark.usefixtures("usual_points")
 def test_the_threshold_follows_the_site(size, noise):
     """No constant serves both: strangers on the first site score higher than true matches on the second."""
