@@ -14,9 +14,7 @@ RIVALS = 4  # on each side. So few that someone who passes all day does not coun
 OWN_VISIT = 1.8  # how fast a rival fades as their likeness to the one they rival nears `same_person`
 FEW_PEOPLE = 7  # cameras that have seen this many leave half as much room for a look-alike whom they have not
 USUAL_CAMERAS = 3  # each camera beyond these is one more chance for a stranger to match
-SAME_CAMERA = (
-    0.1  # what sharing a camera adds to a cosine. A photo may be from any, which tells more the more they saw.
-)
+SAME_CAMERA = 0.1  # what sharing a camera adds to a cosine
 
 Mask = NDArray[np.bool_]
 
@@ -62,6 +60,7 @@ class Rivalry:
         photo = asking == NO_CAMERA
         people = (self._seen(asked) + self._seen(np.where(photo, asked, asking))) / 2
         look_alike = 1 / (1 + (people / FEW_PEOPLE) ** 2)
+        # A photo may be from the candidate's camera, which matters more the more people that has seen.
         shared_camera = np.where(photo, 1 - look_alike, asking == asked)
         allowance = SAME_CAMERA * shared_camera + self._many_cameras
         return np.asarray(alike - self.points.softness * np.log(pressures + look_alike) - allowance, np.float32)

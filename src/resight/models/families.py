@@ -41,6 +41,8 @@ def build_network(settings: Architecture, pretrained: bool = False, run_code: bo
 
 def resized(network: Network, height: int, width: int) -> Network:
     """The same weights for frames of another size. Only a transformer's positions depend on it."""
+    if (height, width) == (network.settings.height, network.settings.width):
+        return network
     other = build_network(network.settings.model_copy(update={"height": height, "width": width}), run_code=True)
     state = network.state_dict()
     for name, wanted in other.state_dict().items():
