@@ -55,7 +55,7 @@ if TYPE_CHECKING:
     from resight.studies.train_detector import train_detector as train_detector
     from resight.tracklet import Tracklet as Tracklet
 
-__version__ = "0.4.0"
+__version__ = "0.4.1"
 
 # Imported on first use, so that the CLI starts at once and searching never loads torch.
 _HOMES = {

@@ -8,7 +8,8 @@ from benchmarks import matching
 from benchmarks.common import halves
 from resight import Gallery
 from resight.embedding.points import OperatingPoints
-from resight.matching.looks import NO_CAMERA
+from resight.matching.links import _links
+from resight.matching.looks import NO_CAMERA, Looks
 from resight.matching.rivals import Rivalry
 from resight.matching.trial import trial
 from resight.vectors import unit
@@ -44,6 +45,26 @@ def test_a_persons_own_visits_are_no_rivals(visits):
             gallery.add(vector, camera=f"c{n % 2}", key="regular")
         hits = gallery.search(41, cameras=["c1"], top=99)
         assert [hit.tracklet.key for hit in hits if hit.match] == ["regular"] * visits
+
+
+def test_a_rival_who_passes_often_counts_once_and_hides_no_other():
+    def pressure(visits):
+        others = [mix((0.3, 0), (0.9, 20 + n)) for n in range(5)]
+        rivals = np.array([mix((0.5, 0), (0.8, 1), (0.2, 2 + n)) for n in range(visits)] + others)
+        between, rivalry = rivals @ rivals.T, Rivalry(OperatingPoints.around(0.6), {})
+        return rivalry.pressure(rivals[:, 0], 0 * rivals[:, 0], True, lambda few: between[np.ix_(few, few)])
+
+    assert pressure(0) == pytest.approx(4 * 0.0723, abs=1e-3)
+    assert [pressure(visits) for visits in (1, 3, 9)] == pytest.approx([0.47 + 3 * 0.0723] * 3, abs=1e-3)
+
+
+def test_people_are_linked_by_the_scores_that_searches_give():
+    numbers, rivalry = np.arange(24), Rivalry(OperatingPoints.around(0.6), {0: 3, 1: 3})
+    regulars = Looks(numbers, numbers % 2, 0 * numbers, people_vectors(3, 8, noise=0.6).reshape(24, -1))
+    linked = _links(regulars, np.tile(numbers, (24, 1)), rivalry).scores
+    searched = np.array([rivalry.scores(regulars.take([n]), regulars, regulars) for n in numbers])
+    others = ~np.eye(24, dtype=bool)
+    assert linked[others] == pytest.approx(searched[others], abs=1e-4)
 
 
 def test_a_pair_has_one_probability_whoever_asks_and_whatever_the_filter():

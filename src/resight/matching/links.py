@@ -1,12 +1,13 @@
 """Who goes with whom: everyone's scores with their nearest neighbours, by the rule that searches use."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from resight.matching.grouping import Groups
-from resight.matching.looks import Looks, likeness
+from resight.matching.looks import Looks, Numbers, likeness
 from resight.matching.rivals import SAME_CAMERA, Rivalry
 from resight.vectors import Vectors, row_blocks
 
@@ -49,7 +50,9 @@ def _links(everyone: Looks, near: NDArray[np.int64], rivalry: Rivalry) -> Links:
         eligible = (others.cameras[..., None] == others.cameras[:, None]) & (
             others.visits[..., None] != others.visits[:, None]
         )
-        alike[block], pressures[block] = with_own[:, 0], rivalry.pressure(with_own, likeness(others, others), eligible)
+        between = likeness(others, others)
+        alike[block] = with_own[:, 0]
+        pressures[block] = rivalry.pressure(with_own, between, eligible, partial(_among, between))
     scores = np.empty_like(alike)
     for block in blocks:
         theirs = near[block]
@@ -60,6 +63,13 @@ def _links(everyone: Looks, near: NDArray[np.int64], rivalry: Rivalry) -> Links:
     best = np.arange(len(near)), scores.argmax(1)
     shared = SAME_CAMERA * (everyone.cameras == everyone.cameras[near[best]])
     return Links(scores, np.where(np.isfinite(scores[best]), alike[best].clip(-1) - shared - scores[best].clip(-2), 0))
+
+
+def _among(between: Vectors, chosen: Numbers) -> Vectors:
+    """(B, K, K) likenesses and (B, K, R) positions -> (B, K, R, R). One flat index is faster than three."""
+    sets, size, _ = between.shape
+    rows = (np.arange(sets)[:, None, None] * size + chosen) * size
+    return between.take(rows[..., None] + chosen[..., None, :])
 
 
 def _exactly(looks: Looks, chosen: Any) -> Looks:

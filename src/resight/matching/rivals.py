@@ -1,22 +1,24 @@
 """Scoring against rivals: a likeness counts only as far as it stands out from that of the others who were there."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from resight.embedding.points import OperatingPoints
 from resight.matching.looks import NO_CAMERA, Looks, Numbers, likeness
 from resight.vectors import Vectors, row_blocks
 
-RIVALS = 4  # on each side. So few that someone who passes all day does not count as a crowd.
+RIVALS = 4  # people on each side,
+RIVAL_VISITS = 12  # among this many of the likest visits
 OWN_VISIT = 1.8  # how fast a rival fades as their likeness to the one they rival nears `same_person`
 FEW_PEOPLE = 7  # cameras that have seen this many leave half as much room for a look-alike whom they have not
 USUAL_CAMERAS = 3  # each camera beyond these is one more chance for a stranger to match
 SAME_CAMERA = 0.1  # what sharing a camera adds to a cosine
 
 Mask = NDArray[np.bool_]
+Among = Callable[[Numbers], Vectors]  # from (..., K) rivals to their (..., K, K) likeness
 
 
 class Rivalry:
@@ -34,26 +36,30 @@ class Rivalry:
         `rivals` are the gallery's visits. If they are only its likeliest, the rest have at most the likeness `unseen`.
         """
         [alike], [with_query] = likeness(query, candidates), likeness(query, rivals)
-        pressures, the_rest = np.empty(len(alike), np.float32), np.array([unseen], np.float32)
-        for block in row_blocks(len(alike), len(with_query), 1 << 20):
+        pressures, near = np.empty(len(alike), np.float32), rivals.cameras == query.cameras
+        the_rest = self._weights(self._strengths(unseen, unseen))
+
+        def among(chosen: Numbers) -> Vectors:
+            return likeness(few := rivals.take(chosen), few)
+
+        for block in row_blocks(len(alike), max(len(with_query), RIVAL_VISITS * rivals.vectors.shape[1]), 1 << 20):
             some = candidates.take(block)
             with_them = likeness(some, rivals)
             third = (rivals.visits != some.visits[:, None]) & (rivals.visits != query.visits)
-            forward = backward = self.pressure(with_query, with_them, third & (rivals.cameras == some.cameras[:, None]))
+            there = rivals.cameras == some.cameras[:, None]
+            forward = backward = self.pressure(with_query, with_them, third & there, among)
             if query.cameras[0] != NO_CAMERA:
-                near = rivals.cameras == query.cameras
-                backward = self.pressure(with_them[:, near], with_query[near], third[:, near])
-            pressures[block] = forward + backward + 2 * self.pressure(the_rest, the_rest, np.True_)
+                backward = self.pressure(with_them, with_query, third & near, among)
+            pressures[block] = forward + backward + 2 * the_rest
         return self.combined(alike, pressures, query.cameras, candidates.cameras)
 
-    def pressure(self, with_asker: Vectors, with_target: Vectors, eligible: Mask | np.bool_) -> Vectors:
-        """(..., N) -> (...): the weight of the asker's best few rivals for a target, less the target's own visits."""
-        perhaps_own = self.points.same_person - self.points.softness
-        strengths = with_asker - OWN_VISIT * np.maximum(with_target - perhaps_own, 0)
-        strengths = np.where(eligible, strengths, -np.inf)
-        if strengths.shape[-1] > RIVALS:
-            strengths = np.partition(strengths, -RIVALS)[..., -RIVALS:]
-        return np.asarray(np.exp((strengths - self.points.same_person) / self.points.softness).sum(-1))
+    def pressure(self, with_asker: Vectors, with_target: Vectors, eligible: Mask, among: Among) -> Vectors:
+        """(..., N) -> (...): the weight of the asker's best few rivals for a target. One person's visits count once."""
+        strengths = np.where(eligible, self._strengths(with_asker, with_target), -np.inf)
+        best = np.argsort(-strengths)[..., :RIVAL_VISITS]
+        firsts = ~np.tril(among(best) >= self.points.same_person, -1).any(-1)
+        counted = firsts & (firsts.cumsum(-1) <= RIVALS)
+        return np.asarray((self._weights(np.take_along_axis(strengths, best, -1)) * counted).sum(-1))
 
     def combined(self, alike: Vectors, pressures: Vectors, asking: Numbers, asked: Numbers) -> Vectors:
         """The scores of pairs, from their likeness, the sum of both sides' pressure, and their cameras."""
@@ -64,6 +70,14 @@ class Rivalry:
         shared_camera = np.where(photo, 1 - look_alike, asking == asked)
         allowance = SAME_CAMERA * shared_camera + self._many_cameras
         return np.asarray(alike - self.points.softness * np.log(pressures + look_alike) - allowance, np.float32)
+
+    def _strengths(self, with_asker: ArrayLike, with_target: ArrayLike) -> Vectors:
+        """A rival fades who may be the target, on another visit."""
+        excess = np.subtract(with_target, self.points.same_person - self.points.softness)
+        return np.asarray(with_asker - OWN_VISIT * np.maximum(excess, 0))
+
+    def _weights(self, strengths: Vectors) -> Vectors:
+        return np.exp((strengths - self.points.same_person) / self.points.softness)
 
     def _seen(self, cameras: Numbers) -> NDArray[np.float64]:
         return self._people[np.minimum(cameras, len(self._people) - 1)]
