@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 import torch
 
-import resight
 from resight.datasets import load_dataset
 from resight.datasets.flawed import blurred, moved, occluded
 from resight.embedding.config import find_model, read_config
@@ -17,11 +16,14 @@ from resight.frames.images import Pixels, load_stack
 from resight.runtime import choose_device
 from resight.studies.embedded import Embedded
 from resight.studies.explain import inspect
+from resight.studies.train import train_recipe
+from resight.training.loop import start_accelerator
+from resight.training.recipe import load_recipe
 from resight.vectors import unit
 
 SHORT = ["backbone=resnet18.a1_in1k", "schedule=cosine", "rate=1e-3", "pwam=off", "prune=0"]
 BASELINE = [*SHORT, "frames=4", "epochs=50", "gam=off"]
-WINDOW = [*SHORT, "people=6", "frames=2", "epochs=80"]  # small batches, for the 400 steps that the full recipe has
+WINDOW = [*SHORT, "last_stride=2", "people=8", "clips=2", "frames=2", "epochs=75"]  # 300 steps of 32 frames
 FREED = [*WINDOW, "localiser_rate=1"]
 LATE = [*FREED, "shift=2", "late_shift=true"]
 RUNS = {  # changes to the recipe `fcfnet`
@@ -33,9 +35,14 @@ RUNS = {  # changes to the recipe `fcfnet`
     "shifts": [*FREED, "shift=2"],
     "late-shifts": LATE,
     "start-0.9": [*LATE, "gam_start=0.9"],
-    "known-window": [*LATE, "window_loss=10"],
-    "known-wider": [*LATE, "window_loss=10", "shift=3", "localiser_rate=3"],
+    "known-window": [*LATE, "window_loss=300"],
 }
+
+
+def trained(name: str, ward: Path, work: Path) -> Path:
+    """Runs with the same first stage share it."""
+    data, recipe = load_dataset(ward, 0, "flawed"), load_recipe("fcfnet", RUNS[name])
+    return train_recipe(data, work / name, recipe, start_accelerator(), shared=work / "checkpoints")
 
 
 def modules(folder: Path, ward: Path) -> Iterator[str]:
@@ -79,7 +86,7 @@ def fusion(ward: Path) -> Iterator[str]:
 
 def run(options: Namespace) -> Iterator[str]:
     ward = options.data / "ward"
-    for name, changes in RUNS.items():
-        yield from modules(resight.train(ward, options.work / name, protocol="flawed", changes=changes), ward)
+    for name in RUNS:
+        yield from modules(trained(name, ward, options.work), ward)
     yield from modules(find_model(None), ward)
     yield from fusion(ward)
