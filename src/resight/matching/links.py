@@ -69,7 +69,7 @@ def _among(between: Vectors, chosen: Numbers) -> Vectors:
     """(B, K, K) likenesses and (B, K, R) positions -> (B, K, R, R). One flat index is faster than three."""
     sets, size, _ = between.shape
     rows = (np.arange(sets)[:, None, None] * size + chosen) * size
-    return between.take(rows[..., None] + chosen[..., None, :])
+    return np.asarray(between.take(rows[..., None] + chosen[..., None, :]))
 
 
 def _exactly(looks: Looks, chosen: Any) -> Looks:

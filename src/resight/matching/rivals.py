@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from resight.embedding.points import OperatingPoints
 from resight.matching.looks import NO_CAMERA, Looks, Numbers, likeness
@@ -71,7 +71,7 @@ class Rivalry:
         allowance = SAME_CAMERA * shared_camera + self._many_cameras
         return np.asarray(alike - self.points.softness * np.log(pressures + look_alike) - allowance, np.float32)
 
-    def _strengths(self, with_asker: ArrayLike, with_target: ArrayLike) -> Vectors:
+    def _strengths(self, with_asker: Vectors | float, with_target: Vectors | float) -> Vectors:
         """A rival fades who may be the target, on another visit."""
         excess = np.subtract(with_target, self.points.same_person - self.points.softness)
         return np.asarray(with_asker - OWN_VISIT * np.maximum(excess, 0))
